@@ -24,6 +24,30 @@ def test_the_graph_is_that_of_the_full_correlation_matrix(form, d):
 
 
 @FORMS
+@pytest.mark.parametrize("threshold", [0.05, 0.45, 0.7])
+def test_the_screen_loses_no_edge(form, threshold):
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(60, 2400)) * (rng.random((60, 2400)) < 0.3)
+    X[:, 1500:1600] -= 2 * X[:, :100]
+    X[:, 256:512] = 0.0
+    # Correlated, though never non-zero in the same row.
+    X[:, 7], X[:, 2000] = np.arange(60) % 2, 1 - np.arange(60) % 2
+    with np.errstate(invalid="ignore"):
+        expected = np.triu(np.abs(np.nan_to_num(np.corrcoef(X.T))), 1)
+    expected[expected < threshold] = 0.0
+    assert np.abs(correlation_graph(form(X), threshold) - expected).max() < 1e-12
+
+
+@given(seed=st.integers(0, 10_000), n=st.integers(40, 400))
+def test_single_precision_does_not_decide_an_edge(seed, n):
+    X = np.random.default_rng(seed).normal(size=(n, 800))
+    X[:, -1] = 2 * X[:, 0] + X[:, 1]
+    rho = np.corrcoef(X[:, 0], X[:, -1])[0, 1]
+    assert correlation_graph(X, rho - 1e-10)[0, 799] == pytest.approx(rho, abs=1e-14)
+    assert correlation_graph(X, rho + 1e-10)[0, 799] == 0
+
+
+@FORMS
 def test_weights_count_as_repeated_rows(form):
     X, y = problem()
     counts = np.arange(len(X)) % 3
