@@ -2,12 +2,13 @@
 
 from bisect import bisect_left
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 from scipy import sparse
 
 from lrbench.data.columns import Roles, assign_roles, find_target, is_nested, tidy_levels
-from lrbench.data.dataset import Dataset, numbered
+from lrbench.data.dataset import Dataset
 from lrbench.data.names import distinguish, is_number, repeated
 from lrbench.data.spec import DataSpec
 from lrbench.data.table import Column, Table
@@ -19,12 +20,12 @@ def assemble(table: Table, spec: DataSpec) -> Dataset:
     target = find_target(table, spec)
     table = labelled_rows(table, target, spec)
     roles = assign_roles(table, spec, target)
-    if not roles.features:
+    if not roles.features.size:
         raise InputError(f"{table.source.name} has no feature column. {' '.join(roles.notes)}")
     labels = tidy_levels(table.column(target), table.title(target), roles.notes)
     _check_classes(labels, table, target)
 
-    names = tuple([table.names[j] for j in roles.features])
+    names = tuple([table.names[j] for j in roles.features.tolist()])
     distinct = distinguish(names)
     if distinct != names and (twice := repeated(names)):
         roles.notes.append(f"Numbered the columns that share a name: {abridge(twice)}.")
@@ -38,14 +39,14 @@ def assemble(table: Table, spec: DataSpec) -> Dataset:
     groups, group_names = group_codes(table, roles.group)
     layout = table.layout
     if layout is not None and len(names) < table.width:
-        layout = layout.subset(np.array(roles.features))
+        layout = layout.subset(roles.features)
     named = {"target": target, "id": roles.id, "group": roles.group}
     return Dataset(
         X,
         labels.codes,
         tuple(labels.levels),
         distinct,
-        sample_ids(table, roles.id),
+        row_names(table, roles.id),
         categories={
             bisect_left(roles.features, j): tuple(column.levels)
             for j, column in roles.categories.items()
@@ -60,7 +61,9 @@ def assemble(table: Table, spec: DataSpec) -> Dataset:
 
 
 def labelled_rows(table: Table, target: int, spec: DataSpec) -> Table:
+    """The rows with a label, and the labels kept as text so that they are coded only once."""
     labels = table.column(target)
+    table = replace(table, text=table.text | {target: labels})
     labelled = labels.renamed(["" if n in spec.missing else n for n in labels.levels]).codes >= 0
     if not labelled.any():
         raise InputError(f"{table.source.name}, column {table.title(target)} holds no labels.")
@@ -73,18 +76,11 @@ def labelled_rows(table: Table, target: int, spec: DataSpec) -> Table:
 
 
 def feature_matrix(
-    table: Table, features: list[int], categories: dict[int, Column], missing: Sequence[str]
+    table: Table, features: np.ndarray, categories: dict[int, Column], missing: Sequence[str]
 ) -> np.ndarray | sparse.csr_array:
-    X = table.values
-    if isinstance(X, sparse.csr_array):
-        if categories:
-            raise InputError(f"{table.source.name} is sparse, so it cannot hold categories.")
-        X = X if features == list(range(table.width)) else X[:, features]
-    elif features == list(range(features[0], features[0] + len(features))):
-        X = X[:, features[0] : features[-1] + 1]
-    else:
-        X = X.take(features, axis=1)
-
+    X = table.numbers(features)
+    if categories and isinstance(X, sparse.csr_array):
+        raise InputError(f"{table.source.name} is sparse, so it cannot hold categories.")
     codes = [float(token) for token in missing if is_number(token)]
     if categories or codes:
         X = X.astype(np.result_type(X.dtype, np.float32))
@@ -92,7 +88,7 @@ def feature_matrix(
         # In single precision, -999.9 is only equal to itself once rounded the same way.
         with np.errstate(over="ignore"):
             stored[np.isin(stored, np.array(codes, stored.dtype))] = np.nan
-        for position, j in enumerate(features):
+        for position, j in enumerate(features.tolist()):
             if j in categories:
                 X[:, position] = np.where(categories[j].codes < 0, np.nan, categories[j].codes)
     if X.dtype.kind == "f" and _has_infinity(X):
@@ -112,9 +108,9 @@ def _has_infinity(X: np.ndarray | sparse.csr_array) -> bool:
         return not np.isfinite(X @ np.ones(X.shape[1], X.dtype)).all() and bool(np.isinf(X).any())
 
 
-def sample_ids(table: Table, j: int | None) -> tuple[str, ...]:
+def row_names(table: Table, j: int | None) -> tuple[str, ...]:
     if j is None:
-        return numbered(table.n_rows)
+        return ()
     cells = table.column(j).cells()
     return distinguish([cell or f"row {table.line(row)}" for row, cell in enumerate(cells)])
 
@@ -158,11 +154,14 @@ def _leak_warnings(
     if isinstance(X, sparse.csr_array) or not 2 <= len(labels.levels) <= len(X) / 5:
         return []
     y, notes = labels.codes, []
-    # A value per class, read off each class's first row; a few rows rule out most columns.
-    by_class = X[np.unique(y, return_index=True)[1]]
-    suspects = np.flatnonzero((np.diff(np.sort(by_class, axis=0), axis=0) != 0).all(axis=0))
-    for rows in (slice(None, None, max(1, len(X) // 8)), slice(None)):
-        suspects = suspects[(X[rows][:, suspects] == by_class[:, suspects][y[rows]]).all(axis=0)]
+    # A value per class, read off one of its rows; a few more rows rule out most columns.
+    example = np.empty(len(labels.levels), np.intp)
+    example[y] = np.arange(len(y))
+    by_class, few = X[example], slice(None, None, max(1, len(X) // 8))
+    suspects = np.flatnonzero((X[few] == by_class[y[few]]).all(axis=0))
+    if suspects.size:
+        suspects = suspects[(np.diff(np.sort(by_class[:, suspects], axis=0), axis=0) != 0).all(0)]
+        suspects = suspects[(X[:, suspects] == by_class[:, suspects][y]).all(axis=0)]
     if suspects.size:
         notes.append(
             f"The class alone decides the value of {abridge(names[j] for j in suspects.tolist())}. "
@@ -172,7 +171,7 @@ def _leak_warnings(
         is_varied = len(column.levels) >= 3 * len(labels.levels)
         if roles.group is None and is_varied and is_nested(column, labels):
             notes.append(
-                f"Each value of {names[roles.features.index(j)]} occurs in one class only. "
+                f"Each value of {names[bisect_left(roles.features, j)]} occurs in one class only. "
                 "If it names a subject, make it the group, or the scores will be too good."
             )
     return notes

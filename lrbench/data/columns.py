@@ -34,7 +34,7 @@ _IDS, _EMPTY = "look like IDs", "are empty"
 class Roles:
     id: int | None = None
     group: int | None = None
-    features: list[int] = field(default_factory=list)
+    features: np.ndarray = field(default_factory=lambda: np.empty(0, np.intp))
     categories: dict[int, Column] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
 
@@ -71,7 +71,7 @@ def assign_roles(table: Table, spec: DataSpec, target: int) -> Roles:
     is_free = np.ones(len(table.names), dtype=bool)
     is_free[list(taken | table.unused)] = False
     if reserved:
-        is_free[[j for j, name in enumerate(table.names) if name in reserved]] = False
+        is_free &= ~np.fromiter(map(reserved.__contains__, table.names), bool)
     stated = numeric | categorical
     skipped = _skip_reasons(table, lambda j: is_free[j] and j not in stated, table.column(target))
     if spec.layout or spec.channels or table.layout:
@@ -81,7 +81,7 @@ def assign_roles(table: Table, spec: DataSpec, target: int) -> Roles:
     annotations = [j for j in range(table.width, len(table.names)) if is_free[j]]
     skipped = dict.fromkeys(annotations, "only describe the samples") | skipped
     is_free[list(skipped)] = False
-    roles.features = np.flatnonzero(is_free).tolist()
+    roles.features = np.flatnonzero(is_free)
     declared = categorical | (table.nominal - numeric)
     for j in sorted(j for j in declared.union(table.text) if is_free[j]):
         if j in declared or _is_category(table, j, j in numeric):
@@ -121,7 +121,8 @@ def _counters_and_empty(table: Table) -> tuple[set[int], set[int]]:
     # Steps are measured in the file's rows too, since unlabelled ones have been dropped.
     steps = np.diff(table.lines) if table.lines is not None else np.ones(table.n_rows - 1)
     with np.errstate(invalid="ignore", over="ignore"):
-        rising = np.flatnonzero(np.isin(values[1] - values[0], (1, steps[0]))).tolist()
+        first_step = values[1] - values[0]
+        rising = np.flatnonzero((first_step == 1) | (first_step == steps[0])).tolist()
         differences = {j: np.diff(values[:, j]) for j in rising}
     return {j for j, step in differences.items() if ((step == 1) | (step == steps)).all()}, empty
 

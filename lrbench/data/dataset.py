@@ -19,7 +19,8 @@ class Dataset:
     y: np.ndarray
     classes: tuple[str, ...]
     feature_names: tuple[str, ...]
-    sample_ids: tuple[str, ...]
+    # Empty if the rows have no names of their own; `sample_ids` then numbers them.
+    row_names: tuple[str, ...] = ()
     categories: dict[int, tuple[str, ...]] = field(default_factory=dict)
     # Integer codes; rows with one code are never split apart.
     groups: np.ndarray | None = None
@@ -40,6 +41,10 @@ class Dataset:
     roles: dict[str, str] = field(default_factory=dict)
     # The file had a row per feature, as expression matrices do.
     features_in_rows: bool = False
+
+    @cached_property
+    def sample_ids(self) -> tuple[str, ...]:
+        return self.row_names or numbered(self.X.shape[0])
 
     @cached_property
     def checksums(self) -> dict[str, str]:

@@ -77,7 +77,6 @@ def _stacked(
         np.repeat(codes, class_sizes),
         classes=tuple(map(str, codes)),
         feature_names=numbered(X.shape[1], prefix),
-        sample_ids=numbered(len(X)),
         layout=layout,
         signal=signal,
     )

@@ -11,7 +11,7 @@ import numpy as np
 from pydantic import BaseModel, ConfigDict
 from scipy import sparse
 
-from lrbench.data.assemble import feature_matrix, group_codes, sample_ids
+from lrbench.data.assemble import feature_matrix, group_codes, row_names
 from lrbench.data.columns import require_numbers, tidy_levels
 from lrbench.data.dataset import Dataset
 from lrbench.data.names import distinguish, fold, match, names_an_id, repeated
@@ -124,11 +124,11 @@ def align(table: Table, like: Schema, spec: DataSpec, target: int | None) -> Dat
         labels = labels.renamed(names, [*like.classes, *names])
     groups, group_names = group_codes(table, group)
     return Dataset(
-        feature_matrix(table, features, categories, spec.missing),
+        feature_matrix(table, np.array(features), categories, spec.missing),
         labels.codes,
         tuple(labels.levels),
         like.feature_names,
-        sample_ids(table, id_column),
+        row_names(table, id_column),
         like.categories,
         groups=groups,
         group_names=group_names,

@@ -7,7 +7,7 @@ import numpy as np
 from scipy import sparse
 
 from lrbench import limits
-from lrbench.data.dataset import Dataset, numbered
+from lrbench.data.dataset import Dataset
 from lrbench.data.names import clean, distinguish, fold, match, natural_order
 from lrbench.data.spec import DataSpec
 from lrbench.data.table import Column
@@ -15,6 +15,7 @@ from lrbench.errors import InputError, abridge, suggest
 from lrbench.structure.grid import Grid
 
 _BLOCK_VALUES = 1 << 15
+_BLOCK_COLUMNS = 256
 
 
 def stack(train: Dataset, test: Dataset) -> Dataset:
@@ -36,13 +37,13 @@ def stack(train: Dataset, test: Dataset) -> Dataset:
             [train.X, test.X.toarray() if isinstance(test.X, sparse.csr_array) else test.X]
         )
     has_ids = "id" in train.roles or "id" in test.roles
-    ids = distinguish(train.sample_ids + test.sample_ids) if has_ids else numbered(len(is_test))
+    ids = distinguish(train.sample_ids + test.sample_ids) if has_ids else ()
     return replace(
         train,
         X=X,
         y=np.concatenate([train.y, test.y]),
         classes=test.classes,
-        sample_ids=ids,
+        row_names=ids,
         groups=groups,
         group_names=group_names,
         is_test=is_test,
@@ -67,7 +68,7 @@ def select_classes(dataset: Dataset, spec: DataSpec, default_positive: str | Non
         dataset,
         X=dataset.X[rows],
         y=y[rows],
-        sample_ids=tuple([dataset.sample_ids[row] for row in rows.tolist()]),
+        row_names=tuple([dataset.sample_ids[row] for row in rows.tolist()]),
         groups=None if dataset.groups is None else dataset.groups[rows],
         is_test=None if dataset.is_test is None else dataset.is_test[rows],
     )
@@ -138,7 +139,16 @@ def as_floats(dataset: Dataset) -> Dataset:
     if isinstance(X, sparse.csr_array):
         return replace(dataset, X=X.astype(dtype, copy=False))
     limits.DENSE_VALUES.check(X.size, "Keep fewer rows or features, or use a sparse format.")
-    return replace(dataset, X=np.require(_closed_up(X), dtype, ["C", "W"]))
+    X = _by_rows(X, dtype) if X.strides[0] < X.strides[1] else _closed_up(X)
+    return replace(dataset, X=np.require(X, dtype, ["C", "W"]))
+
+
+def _by_rows(X: np.ndarray, dtype: type) -> np.ndarray:
+    """Copy a matrix that is stored by columns, taking few enough of them to stay in the cache."""
+    copy: np.ndarray = np.empty(X.shape, dtype)
+    for start in range(0, X.shape[1], _BLOCK_COLUMNS):
+        copy[:, start : start + _BLOCK_COLUMNS] = X[:, start : start + _BLOCK_COLUMNS]
+    return copy
 
 
 def _closed_up(X: np.ndarray) -> np.ndarray:

@@ -107,10 +107,19 @@ class Table:
     def column(self, j: int) -> Column:
         if j in self.text:
             return self.text[j]
-        numbers = self.values[:, [j]]
+        numbers = self.numbers(np.array([j]))
         return Column.of(
             (numbers.toarray() if isinstance(numbers, sparse.csr_array) else numbers).ravel()
         )
+
+    def numbers(self, columns: np.ndarray) -> np.ndarray | sparse.csr_array:
+        """The values of these columns; a view of a dense table's, if they are adjacent."""
+        if (np.diff(columns) != 1).any():
+            is_dense = isinstance(self.values, np.ndarray)
+            return self.values.take(columns, axis=1) if is_dense else self.values[:, columns]
+        if len(columns) == self.width:
+            return self.values
+        return self.values[:, columns[0] : columns[-1] + 1]
 
     def words(self, j: int) -> np.ndarray:
         """Which cells of a column hold something other than a number."""

@@ -50,7 +50,7 @@ def transpose(table: Table, key: int) -> Table:
     turned = Table(
         table.source,
         table.column(key).cells(),
-        table.values.T[samples],
+        table.numbers(np.array(samples)).T,
         {row: Column.of([cell(row, j) for j in samples]) for row in sorted(worded_rows)},
         is_matrix=True,
         transposed=True,

@@ -1,13 +1,15 @@
 """Weka's ARFF and KEEL's dialect of it, which the ARFF libraries reject."""
 
 import re
+from collections.abc import Iterator
 from dataclasses import replace
+from itertools import islice, repeat, takewhile
 from pathlib import Path
 
-from lrbench.data.formats.cells import from_rows
-from lrbench.data.formats.delimited import split_rows
+from lrbench.data.formats.cells import Batch, batched, from_batches
+from lrbench.data.formats.delimited import MISQUOTED, read_regular, split_rows
 from lrbench.data.formats.files import open_text, reading, suffix
-from lrbench.data.formats.header import Header
+from lrbench.data.formats.header import Header, first_rows
 from lrbench.data.formats.notation import Notation
 from lrbench.data.names import clean, names_a_target
 from lrbench.data.spec import DataSpec
@@ -16,36 +18,27 @@ from lrbench.errors import InputError
 
 _ATTRIBUTE = re.compile(r"""(?i)@attribute\s+(?:'((?:\\.|[^'\\])*)'|"([^"]*)"|([^\s{]+))\s*(.*)""")
 _ROLE = re.compile(r"(?i)@(input|output)s?\s+(.*)")
+# What ARFF adds to CSV: single quotes, escapes, comments and sparse rows.
+_NOT_CSV = r"['\\]|^\s*[%{]"
 
 
 def read_arff(path: Path, spec: DataSpec) -> Table:
     with reading(path, "text"), open_text(path, spec) as file:
-        lines = [line.strip() for line in file]
-    start = next((i + 1 for i, line in enumerate(lines) if line.lower().startswith("@data")), 0)
-    attributes = [found for line in lines[:start] if (found := _ATTRIBUTE.match(line))]
+        lines = [line.strip() for line in takewhile(_precedes_data, file)]
+    attributes = [found for line in lines if (found := _ATTRIBUTE.match(line))]
     if not attributes:
         raise InputError(f"{path.name} needs @attribute lines, then @data, then its rows.")
     names = [clean((a[1] or a[2] or a[3] or "").replace("\\'", "'")) for a in attributes]
     nominal = [j for j, attribute in enumerate(attributes) if attribute[4].startswith("{")]
     roles = {
         found[1].lower(): [clean(name).strip("'\"") for name in found[2].split(",")]
-        for line in lines[:start]
+        for line in lines
         if (found := _ROLE.match(line))
     }
-
-    # Blank lines stand in for the rest, so that rows keep their numbers.
-    data = [""] * start + ["" if line.startswith("%") else line for line in lines[start:]]
-    if any(line.startswith("{") for line in data) or any(
-        attribute[4].lower().startswith("relational") for attribute in attributes
-    ):
-        raise InputError(
-            f"{path.name} is sparse or relational ARFF, which lrbench does not read. "
-            "Save it as dense ARFF, LIBSVM or .ts."
-        )
-    first_quoted = next((line for line in data if "'" in line or '"' in line), "'")
-    quote = re.findall("['\"]", first_quoted)[0]
-    rows = split_rows(path, data, ",", quotechar=quote, escapechar="\\")
-    table = from_rows(path, Header(names), rows, spec, Notation.of(spec))
+    if any(attribute[4].lower().startswith("relational") for attribute in attributes):
+        raise _unsupported(path)
+    with reading(path, "text"):
+        table = _read_data(path, Header(names), len(lines) + 1, spec)
 
     if "output" in roles:
         target = table.require(roles["output"], "@outputs")[0]
@@ -59,4 +52,39 @@ def read_arff(path: Path, spec: DataSpec) -> Table:
         target=target,
         nominal=frozenset(() if is_keel else nominal),
         unused=frozenset(range(len(names))) - inputs - {target},
+    )
+
+
+def _precedes_data(line: str) -> bool:
+    return not line.lstrip().lower().startswith("@data")
+
+
+def _read_data(path: Path, header: Header, start: int, spec: DataSpec) -> Table:
+    """The rows below the first `start` lines."""
+
+    def lines() -> Iterator[str]:
+        # Blank lines stand in for the rest, so that rows keep their numbers.
+        yield from repeat("", start)
+        with open_text(path, spec) as file:
+            for line in map(str.strip, islice(file, start, None)):
+                if line.startswith("{"):
+                    raise _unsupported(path)
+                yield "" if line.startswith("%") else line
+
+    def batches() -> Iterator[Batch]:
+        first_quoted = next((line for line in lines() if "'" in line or '"' in line), "'")
+        quote = re.findall("['\"]", first_quoted)[0]
+        rows = split_rows(path, lines(), ",", quotechar=quote, escapechar="\\")
+        return batched(path, rows, len(header.names))
+
+    notation = Notation.of(spec)
+    sample = first_rows((number, line.split(",")) for number, line in enumerate(lines(), 1))
+    table = read_regular(path, header, sample, ",", spec, notation, f"{MISQUOTED}|{_NOT_CSV}")
+    return table or from_batches(path, header, batches, spec, notation)
+
+
+def _unsupported(path: Path) -> InputError:
+    return InputError(
+        f"{path.name} is sparse or relational ARFF, which lrbench does not read. "
+        "Save it as dense ARFF, LIBSVM or .ts."
     )

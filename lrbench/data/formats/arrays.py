@@ -22,9 +22,9 @@ _MATRIX_NAMES = {"x", "data", "features", "fea"}
 
 def read_npz(path: Path, spec: DataSpec) -> Table:
     with reading(path, "NumPy arrays of numbers or strings"), path.open("rb") as file:
-        arrays = dict(np.lib.npyio.NpzFile(file, allow_pickle=False))
-        if {"format", "shape", "data"} <= arrays.keys():
-            arrays = {"X": _checked(sparse.load_npz(path))}
+        members = np.lib.npyio.NpzFile(file, allow_pickle=False)
+        is_sparse = {"format", "shape", "data"} <= members.keys()
+        arrays = {"X": _checked(sparse.load_npz(path))} if is_sparse else dict(members)
     return _from_arrays(path, arrays, spec)
 
 
@@ -37,7 +37,9 @@ def read_npy(path: Path, spec: DataSpec) -> Table:
 def read_idx(path: Path, spec: DataSpec) -> Table:
     with reading(path, "IDX bytes"), open_bytes(path) as file:
         shape = np.frombuffer(file.read(4 * file.read(4)[3]), ">u4")
-        array = np.frombuffer(file.read(), np.uint8).reshape(shape)
+        array = np.empty(shape, np.uint8)
+        if file.readinto(array.reshape(-1)) < array.size or file.read(1):
+            raise ValueError(f"it does not hold the {array.size:,} values that it declares.")
     return _from_arrays(path, {"data": array}, spec)
 
 

@@ -1,7 +1,7 @@
 """Building a Table from rows of text or from typed columns."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from pathlib import Path
 
@@ -15,7 +15,11 @@ from lrbench.data.spec import DataSpec
 from lrbench.data.table import Column, Table
 from lrbench.errors import InputError
 
-_CELLS_AT_ONCE = 200_000
+# The numbers of some rows in the file, and their cells in one flat array.
+Batch = tuple[list[int], pa.Array]
+
+CELLS_AT_ONCE = 50_000
+_CACHED_VALUES = 200_000
 _TOTAL = re.compile(r"(?i)(grand )?(totals?|sum|mean|average):?")
 
 
@@ -25,34 +29,52 @@ def name_columns(names: list[str], spec: DataSpec) -> set[int]:
     return {j for j in stated if j >= 0} | {j for j, name in enumerate(names) if names_an_id(name)}
 
 
-def from_rows(
-    path: Path, header: Header, rows: Iterable[Row], spec: DataSpec, notation: Notation
+def from_batches(
+    path: Path,
+    header: Header,
+    batches: Callable[[], Iterable[Batch]],
+    spec: DataSpec,
+    notation: Notation,
 ) -> Table:
-    """Cells are parsed in flat batches, so the cost does not depend on the table's shape."""
-    width = len(header.names)
-    lines: list[int] = []
-    batches = list(_batches(path, rows, width, lines))
-    values = np.empty((len(lines), width))
-    as_text, done = name_columns(header.names, spec), 0
-    for batch in batches:
-        values.reshape(-1)[done : done + len(batch)], words = notation.parse(batch)
-        as_text.update(np.unique(words % width).tolist())
-        done += len(batch)
-    kept = np.array(sorted(as_text), dtype=np.intp)
-    cells = pa.concat_arrays(
-        [b.take((np.arange(0, len(b), width)[:, None] + kept).ravel()) for b in batches]
-    )
+    """Cells are parsed in flat batches, so the cost does not depend on the table's shape.
+
+    Text takes more room than numbers, so only that of the columns with words is kept. `batches`
+    is called again if a column shows its first word after its earlier cells have been let go.
+    """
+    width, as_text = len(header.names), name_columns(header.names, spec)
+    values, lines, kept, is_late = np.empty((0, width)), [], [], False
+    for numbers, cells in batches():
+        parsed = None if as_text else notation.parse_numbers(cells)
+        if parsed is None:
+            parsed, words = notation.parse(cells)
+            worded = set(np.unique(words % width).tolist())
+            is_late |= bool(lines) and not worded <= as_text
+            as_text |= worded
+        values.resize((len(lines) + len(numbers), width), refcheck=False)
+        values[len(lines) :] = parsed.reshape(-1, width)
+        lines += numbers
+        kept.append(_cells_of(as_text, cells, width))
+    if is_late:
+        kept = [_cells_of(as_text, cells, width) for _, cells in batches()]
+    cells = pa.concat_arrays(kept)
     text = {
-        j: notation.column(cells.take(np.arange(position, len(cells), len(kept))))
-        for position, j in enumerate(kept.tolist())
+        j: notation.column(cells.take(np.arange(position, len(cells), len(as_text))))
+        for position, j in enumerate(sorted(as_text))
     }
     return Table(
         path, header.names, values, text, np.array(lines), named=header.named, notes=header.notes
     )
 
 
-def _batches(path: Path, rows: Iterable[Row], width: int, lines: list[int]) -> Iterator[pa.Array]:
-    """Flat arrays of whole rows. Appends each row's number to `lines`."""
+def _cells_of(columns: set[int], cells: pa.Array, width: int) -> pa.Array:
+    is_wanted = np.zeros((len(cells) // width, width), bool)
+    is_wanted[:, list(columns)] = True
+    return cells.take(np.flatnonzero(is_wanted))
+
+
+def batched(path: Path, rows: Iterable[Row], width: int) -> Iterator[Batch]:
+    """The rows that are not blank, each checked for its length."""
+    lines: list[int] = []
     batch: list[str] = []
     for line, cells in rows:
         if is_blank(cells):
@@ -67,10 +89,10 @@ def _batches(path: Path, rows: Iterable[Row], width: int, lines: list[int]) -> I
             cells = cells[:width]
         lines.append(line)
         batch += cells
-        if len(batch) >= _CELLS_AT_ONCE:
-            yield pa.array(batch, pa.large_string())
-            batch = []
-    yield pa.array(batch, pa.large_string())
+        if len(batch) >= CELLS_AT_ONCE:
+            yield lines, pa.array(batch, pa.large_string())
+            lines, batch = [], []
+    yield lines, pa.array(batch, pa.large_string())
 
 
 def from_arrow(path: Path, columns: pa.Table, spec: DataSpec, notation: Notation) -> Table:
@@ -85,9 +107,10 @@ def from_arrow(path: Path, columns: pa.Table, spec: DataSpec, notation: Notation
         into = slice(numeric[0], numeric[-1] + 1) if is_run else numeric
         done = 0
         # Batches that fit the cache make the change from columns to rows cheap.
-        for batch in columns.select(numeric).to_batches(max(128, _CELLS_AT_ONCE // len(names))):
+        for batch in columns.select(numeric).to_batches(max(128, _CACHED_VALUES // len(names))):
             if len(batch):
-                values[done : done + len(batch), into] = batch.to_tensor(null_to_nan=True)
+                block = batch.to_tensor(null_to_nan=True, row_major=False)
+                values[done : done + len(batch), into] = block
                 done += len(batch)
     text = {}
     for j in sorted(name_columns(names, spec).union(set(range(len(names))).difference(numeric))):

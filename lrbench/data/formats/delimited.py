@@ -4,7 +4,7 @@ import csv
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from itertools import chain, islice
+from itertools import chain, dropwhile, islice
 from pathlib import Path
 from typing import Any
 
@@ -12,7 +12,14 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
 
-from lrbench.data.formats.cells import from_columns, from_rows, name_columns, without_totals
+from lrbench.data.formats.cells import (
+    Batch,
+    batched,
+    from_batches,
+    from_columns,
+    name_columns,
+    without_totals,
+)
 from lrbench.data.formats.files import open_bytes, open_text, reading
 from lrbench.data.formats.header import Header, Row, edges, find_header, first_rows
 from lrbench.data.formats.notation import Notation
@@ -25,25 +32,30 @@ from lrbench.errors import InputError
 # Arrow is fastest per cell, but pays for every file and every column.
 _ARROW_MIN_BYTES = 100_000
 _ARROW_MAX_COLUMNS = 2_000
+# Arrow lets an unpaired quote swallow rows, and keeps quotes that follow a space.
+MISQUOTED = '[\r\n]|^ +"'
 
 
 def read_delimited(path: Path, spec: DataSpec) -> Table:
-    with reading(path, "text"), open_text(path, spec) as file:
-        opening = file.readlines(50_000)
-        opening += islice(file, 6)
-        separator = _separator(opening)
-        rows = split_rows(path, chain(opening, file), separator)
-        head = first_rows(rows)
-        notation = Notation.of(spec, (cell for _, cells in head for cell in edges(cells)))
+    with reading(path, "text"):
+        with open_text(path, spec) as file:
+            opening = file.readlines(50_000)
+            opening += islice(file, 6)
+            separator = _separator(opening)
+            head = first_rows(split_rows(path, chain(opening, file), separator))
+        notation = Notation.of(spec, chain.from_iterable(edges(cells) for _, cells in head))
         header = find_header(path, head, spec, notation)
-        data = head[header.skip :]
-        table = None
-        is_large = path.stat().st_size >= _ARROW_MIN_BYTES
-        if data and is_large and len(header.names) <= _ARROW_MAX_COLUMNS:
-            table = _read_regular(path, header, data, separator, spec, notation)
-        table = table or from_rows(path, header, chain(data, rows), spec, notation)
-    # Arrow would keep what it has freed, and later copies of the table would come on top of it.
-    pa.default_memory_pool().release_unused()
+        table = read_regular(path, header, head[header.skip :], separator, spec, notation)
+        header_line = head[header.skip - 1][0] if header.skip else 0
+        del opening, head
+
+        def batches() -> Iterator[Batch]:
+            with open_text(path, spec) as file:
+                rows = split_rows(path, file, separator)
+                below = dropwhile(lambda row: row[0] <= header_line, rows)
+                yield from batched(path, below, len(header.names))
+
+        table = table or from_batches(path, header, batches, spec, notation)
     return as_ucr(without_totals(table), spec)
 
 
@@ -67,30 +79,38 @@ def _separator(lines: list[str]) -> str:
     """The mark that the most lines hold equally often, outside quotes."""
     lines = [line for line in lines if line.strip()]
     lines = [line for line in lines if not line.startswith("#")] or lines
-    lines = [re.sub('"[^"]*"', "_", line) for line in lines[:60]]
+    lines = [re.sub('"[^"]*"', "_", line) if '"' in line else line for line in lines[:60]]
 
     def agreement(mark: str) -> int:
-        counts = Counter(count for line in lines if (count := line.count(mark)))
-        return max(counts.values(), default=0) if 2 * counts.total() >= len(lines) else 0
+        counts = [line.count(mark) for line in lines if mark in line]
+        return max(Counter(counts).values(), default=0) if 2 * len(counts) >= len(lines) else 0
 
-    best = max("\t;,|", key=agreement)
-    if agreement(best):
-        return best
+    agreements = {mark: agreement(mark) for mark in "\t;,|"}
+    if any(agreements.values()):
+        return max(agreements, key=agreements.__getitem__)
     # A single column of labels may hold spaces too; its lines are words that keep recurring.
     last = [line.split() for line in lines[-3:]] or [[]]
     is_labels = 2 * len(set(lines)) <= len(lines) and not any(map(is_number, last[-1]))
     return "," if is_labels or min(map(len, last)) < 2 else " "
 
 
-def _read_regular(
+def read_regular(
     path: Path,
     header: Header,
     sample: list[Row],
     separator: str,
     spec: DataSpec,
     notation: Notation,
+    stray: str = MISQUOTED,
 ) -> Table | None:
-    """Read with Arrow; None if a row strays from the first ones and needs a closer look."""
+    """Read with Arrow, from the first row of `sample` on.
+
+    None if that would not pay, or if a row needs a closer look: it differs from the first ones,
+    or a cell of text matches the pattern `stray`.
+    """
+    is_worthwhile = path.stat().st_size >= _ARROW_MIN_BYTES
+    if not (sample and is_worthwhile and len(header.names) <= _ARROW_MAX_COLUMNS):
+        return None
     first_line, width = sample[0][0], len(header.names)
     as_text = name_columns(header.names, spec)
     for j, cells in enumerate(zip(*(cells for _, cells in sample[:3]), strict=False)):
@@ -117,8 +137,11 @@ def _read_regular(
             )
     except pa.ArrowInvalid:
         return None
-    # Arrow lets an unpaired quote swallow rows, and keeps quotes that follow a space.
     for j in as_text.intersection(range(width)):
-        if pc.any(pc.match_substring_regex(columns.column(j), '[\r\n]|^ +"')).as_py():
+        if pc.any(pc.match_substring_regex(columns.column(j), stray)).as_py():
             return None
-    return from_columns(path, header, columns.columns, first_line, spec, notation)
+    table = from_columns(path, header, columns.columns, first_line, spec, notation)
+    # Arrow would keep what it has freed, and later copies of the table would come on top of it.
+    del columns
+    pa.default_memory_pool().release_unused()
+    return table

@@ -1,7 +1,7 @@
 """Finding the header among the first rows of a sheet: below any title, or absent."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 from pathlib import Path
@@ -45,9 +45,9 @@ def first_rows(rows: Iterator[Row]) -> list[Row]:
     return head
 
 
-def edges(cells: list) -> list:
+def edges(cells: Sequence) -> Sequence:
     """The first and last cells of a row, which stand for all of a very wide one."""
-    return cells if len(cells) <= 60 else cells[:30] + cells[-30:]
+    return cells if len(cells) <= 60 else [*cells[:30], *cells[-30:]]
 
 
 def find_header(path: Path, head: list[Row], spec: DataSpec, notation: Notation) -> Header:
@@ -102,7 +102,7 @@ def _skip_titles(rows: list[list[str]], notation: Notation, expected: set[str]) 
     )
     for i in range(start + 1, min(start + 12, len(rows) - 1)):
         if filled[i] > filled[start]:
-            over = _over_numbers(rows[i], rows[i + 1 :], notation)
+            over = list(_over_numbers(rows[i], rows[i + 1 :], notation))
             if over and all(map(notation.is_word, over)):
                 start = i
     return start
@@ -123,7 +123,7 @@ def _fit_to_rows(header: list[str], below: list[list[str]]) -> list[str]:
 
 
 def _columns(row: list[str], below: list[list[str]]) -> Iterator[tuple[str, list[str]]]:
-    for j in edges(list(range(len(row)))):
+    for j in edges(range(len(row))):
         yield row[j].strip(), [cells[j].strip() for cells in below[:20] if j < len(cells)]
 
 
@@ -132,19 +132,23 @@ def _holds_numbers(cells: list[str], notation: Notation) -> bool:
     return 2 * sum(map(notation.is_word, present[:5])) < len(present[:5])
 
 
-def _over_numbers(row: list[str], below: list[list[str]], notation: Notation) -> list[str]:
+def _over_numbers(row: list[str], below: list[list[str]], notation: Notation) -> Iterator[str]:
     """The cells of a row that stand above columns of numbers."""
-    return [top for top, cells in _columns(row, below) if _holds_numbers(cells, notation)]
+    return (top for top, cells in _columns(row, below) if _holds_numbers(cells, notation))
 
 
 def _is_header(
     row: list[str], below: list[list[str]], notation: Notation, expected: set[str]
 ) -> bool:
+    over_numbers = []
+    for top in _over_numbers(row, below, notation):
+        if notation.is_word(top):
+            return True
+        over_numbers.append(top)
     columns = list(_columns(row, below))
     if not below:
         return all(notation.is_word(top) for top, _ in columns if top)
-    over_numbers = _over_numbers(row, below, notation)
-    if any(map(notation.is_word, over_numbers)) or (not row[0].strip() and all(columns[0][1])):
+    if not row[0].strip() and all(columns[0][1]):
         return True
     words = [(top, cells) for top, cells in columns if notation.is_word(top)]
     if any(fold(top) in expected for top, _ in words):

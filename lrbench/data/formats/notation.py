@@ -38,7 +38,7 @@ class Notation:
     @classmethod
     def of(cls, spec: DataSpec, sample: Iterable[str] = ()) -> Self:
         """The config's notation, with the decimal mark that a sample of cells proves."""
-        cells = set(sample)
+        cells = list(sample)
         marks = [mark for mark in ".," if any(_proves(mark, c) for c in cells if mark in c)]
         decimal = spec.decimal or (marks[0] if len(marks) == 1 else None)
         return cls(decimal, ("", *(spec.missing or MISSING)))
@@ -76,6 +76,16 @@ class Notation:
         others = self.column(cells.take(rest))
         values[rest] = self.numbers(others)
         return values, rest[np.isnan(values[rest]) & (others.codes >= 0)]
+
+    def parse_numbers(self, cells: pa.Array) -> np.ndarray | None:
+        """As `parse`, and much faster, if every cell is a plain finite number; otherwise None."""
+        if self.decimal == ",":
+            return None
+        try:
+            values = cells.cast(pa.float64()).to_numpy()
+        except pa.ArrowInvalid:
+            return None
+        return values if np.isfinite(values).all() else None
 
     def numbers(self, column: Column) -> np.ndarray:
         return np.array([*map(self.number, column.levels), np.nan])[column.codes]

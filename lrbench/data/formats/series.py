@@ -1,13 +1,16 @@
 """Time series as the UCR and UEA archives write them."""
 
 import re
+from collections.abc import Iterator
 from dataclasses import replace
+from itertools import chain, islice, takewhile
 from pathlib import Path
 
-import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from lrbench.data.dataset import numbered
-from lrbench.data.formats.cells import from_rows
+from lrbench.data.formats.cells import CELLS_AT_ONCE, Batch, from_batches
 from lrbench.data.formats.files import open_text, reading, suffix
 from lrbench.data.formats.header import Header
 from lrbench.data.formats.notation import Notation
@@ -43,30 +46,54 @@ def as_ucr(table: Table, spec: DataSpec) -> Table:
 
 def read_ts(path: Path, spec: DataSpec) -> Table:
     """A row is its channels and then its label, separated by colons."""
-    with reading(path, "text"), open_text(path, spec) as file:
-        lines = [(number, line.strip()) for number, line in enumerate(file, start=1)]
-    flags = {" ".join(line.lower().split()[:2]) for _, line in lines if line.startswith("@")}
-    if "@timestamps true" in flags:
-        raise InputError(f"{path.name} has time stamps. Resample its series to regular times.")
-    cases = [(number, line.split(":")) for number, line in lines if line and line[0] not in "@#%"]
-    has_labels = bool(flags & {"@classlabel true", "@targetlabel true"})
-    labels = [parts.pop() for _, parts in cases] if has_labels else []
-    if not cases or not cases[0][1]:
-        raise InputError(f"{path.name} has no series below its @data line.")
+    with reading(path, "text"):
+        above = takewhile(lambda row: row[1].startswith("@"), _lines(path, spec))
+        flags = {" ".join(line.lower().split()[:2]) for _, line in above}
+        if "@timestamps true" in flags:
+            raise InputError(f"{path.name} has time stamps. Resample its series to regular times.")
+        has_labels = bool(flags & {"@classlabel true", "@targetlabel true"})
+        labels: dict[int, str] = {}
 
-    channels, length = len(cases[0][1]), cases[0][1][0].count(",") + 1
-    for number, parts in cases:
-        if [part.count(",") + 1 for part in parts] != [length] * channels:
-            raise InputError(
-                f"{path.name}, row {number} is not {channels} series of {length} values, as the "
-                "file begins. Resample or pad the series to one length."
-            )
-    prefixes = [f"c{channel}_t" for channel in range(1, channels + 1)] if channels > 1 else ["t"]
-    names = [name for prefix in prefixes for name in numbered(length, prefix)]
-    rows = ((number, ",".join(parts).split(",")) for number, parts in cases)
-    table = from_rows(path, Header(names, named=False), rows, spec, Notation.of(spec))
-    if table.n_rows < len(cases):
-        raise InputError(f"{path.name} has a series without any value. Remove its row.")
+        def cases() -> Iterator[tuple[int, list[str]]]:
+            for number, line in _lines(path, spec):
+                if not line.startswith("@"):
+                    parts = line.split(":")
+                    if has_labels:
+                        labels[number] = parts.pop()
+                    yield number, parts
+
+        if not (first := next(cases(), (0, []))[1]):
+            raise InputError(f"{path.name} has no series below its @data line.")
+        channels, length = len(first), first[0].count(",") + 1
+        prefixes = [f"c{c}_t" for c in range(1, channels + 1)] if channels > 1 else ["t"]
+        header = Header([name for p in prefixes for name in numbered(length, p)], named=False)
+        table = from_batches(
+            path, header, lambda: _batched(path, cases(), channels, length), spec, Notation.of(spec)
+        )
     layout = Grid((channels, length), channels=True) if channels > 1 else Grid((length,))
     table = replace(table, layout=layout, is_matrix=True)
-    return table.annotated("class", Column.of(np.array(labels)), "target") if labels else table
+    return table.annotated("class", Column.of([*labels.values()]), "target") if labels else table
+
+
+def _lines(path: Path, spec: DataSpec) -> Iterator[tuple[int, str]]:
+    """The lines that are neither blank nor comments, with their numbers."""
+    with open_text(path, spec) as file:
+        for number, line in enumerate(map(str.strip, file), start=1):
+            if line and line[0] not in "#%":
+                yield number, line
+
+
+def _batched(
+    path: Path, cases: Iterator[tuple[int, list[str]]], channels: int, length: int
+) -> Iterator[Batch]:
+    while some := dict(islice(cases, CELLS_AT_ONCE // (channels * length) + 1)):
+        for number, parts in some.items():
+            if [part.count(",") + 1 for part in parts] != [length] * channels:
+                raise InputError(
+                    f"{path.name}, row {number} is not {channels} series of {length} values, as "
+                    "the file begins. Resample or pad the series to one length."
+                )
+            if not any(part.strip(", \t") for part in parts):
+                raise InputError(f"{path.name}, row {number} has no value. Remove it.")
+        series = pa.array(chain.from_iterable(some.values()), pa.large_string())
+        yield list(some), pc.split_pattern(series, ",").flatten()
