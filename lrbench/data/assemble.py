@@ -25,8 +25,8 @@ def assemble(table: Table, spec: DataSpec) -> Dataset:
     labels = tidy_levels(table.column(target), table.title(target), roles.notes)
     _check_classes(labels, table, target)
 
-    names = tuple([table.names[j] for j in roles.features.tolist()])
-    distinct = distinguish(names)
+    names = tuple(np.array(table.names, object)[roles.features].tolist())
+    distinct = distinguish(names) if table.named else names
     if distinct != names and (twice := repeated(names)):
         roles.notes.append(f"Numbered the columns that share a name: {abridge(twice)}.")
     X = feature_matrix(table, roles.features, roles.categories, spec.missing)
@@ -155,7 +155,7 @@ def _leak_warnings(
         return []
     y, notes = labels.codes, []
     # A value per class, read off one of its rows; a few more rows rule out most columns.
-    example = np.empty(len(labels.levels), np.intp)
+    example = np.zeros(len(labels.levels), np.intp)
     example[y] = np.arange(len(y))
     by_class, few = X[example], slice(None, None, max(1, len(X) // 8))
     suspects = np.flatnonzero((X[few] == by_class[y[few]]).all(axis=0))

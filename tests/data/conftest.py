@@ -49,4 +49,4 @@ def read(write):
 def either_parser(request, monkeypatch):
     """Large text files take another route than small ones; send small ones down each."""
     if request.param == "by arrow":
-        monkeypatch.setattr("lrbench.data.formats.delimited._ARROW_MIN_BYTES", 0)
+        monkeypatch.setattr("lrbench.data.formats.delimited._ARROW_BYTES_PER_COLUMN", 0)

@@ -22,7 +22,7 @@ def assert_samples(dataset, values=X):
     assert [dataset.classes[k] for k in dataset.y] == list(map(str, Y))
 
 
-def test_arff(read):
+def test_arff(read, either_parser):
     dataset = read(
         "% A comment\n@RELATION 'the weather'\n\n@ATTRIBUTE 'wind speed' NUMERIC\n"
         "@attribute \"sky, seen\" {'light, grey', blue}\n@attribute grade {1,2}\n"
@@ -35,7 +35,20 @@ def test_arff(read):
     assert (dataset.classes, dataset.y.tolist()) == (("no", "yes"), [1, 0])
 
 
-def test_keel_with_the_label_first(read):
+@pytest.mark.parametrize("row", ["", "% blue,9,no\n", "'blue',3,no\n", "{0 blue,1 3,2 no}\n"])
+def test_arff_syntax_far_down_is_not_taken_for_csv(read, either_parser, row):
+    text = "@relation r\n@attribute sky {blue,grey}\n@attribute x real\n@attribute play {yes,no}\n"
+    text += "@data\n" + "grey,1.5,yes\nblue,?,no\n" * 40 + row
+    if row.startswith("{"):
+        with pytest.raises(InputError, match="sparse"):
+            read(text, "a.arff")
+    else:
+        dataset = read(text, "a.arff")
+        assert dataset.categories == {0: ("blue", "grey")}
+        assert_array_equal(dataset.X, [[1, 1.5], [0, np.nan]] * 40 + [[0, 3]] * ("'" in row))
+
+
+def test_keel_with_the_label_first(read, either_parser):
     dataset = read(
         "@relation r\n@attribute kind{0, 1}\n@attribute a real[0.0,1.0]\n@attribute legs {0,2,4}\n"
         "@attribute spare integer [1, 3]\n@inputs a, legs\n@outputs kind\n@data\n"
@@ -73,6 +86,18 @@ def test_ts_with_channels(read):
     assert (dataset.layout.shape, dataset.layout.channels) == ((2, 2), True)
     with pytest.raises(InputError, match="row 12 is not 2 series of 2 values"):
         read(text + "1,2,3:4:1\n", "w.ts")
+
+
+def test_ts_in_several_batches(read, monkeypatch):
+    monkeypatch.setattr("lrbench.data.formats.series.CELLS_AT_ONCE", 4)
+    rows = [f"{a},{b},{c},{d}:{label}\n" for (a, b, c, d), label in zip(X, Y, strict=True)]
+    text = "@problemName w\n@classLabel true 1 2\n@data\n" + "".join(rows)
+    assert_samples(read(text, "w.ts"))
+    assert_array_equal(read(text + "1,?,3,4:1\n", "w.ts").X[-1], [1, np.nan, 3, 4])
+    with pytest.raises(InputError, match="row 10, column t2: 'oops' is not a number"):
+        read(text + "1,oops,3,4:1\n", "w.ts")
+    with pytest.raises(InputError, match="row 10 has no value"):
+        read(text + ",,,:1\n", "w.ts")
 
 
 @pytest.mark.parametrize("zero_based", [False, True])
@@ -134,6 +159,14 @@ def test_mat(tmp_path, variables):
     assert_samples(load(tmp_path / "data.mat"))
 
 
+def test_a_wide_matrix_stored_by_columns(tmp_path):
+    wide = np.random.default_rng(1).normal(size=(6, 700))
+    savemat(tmp_path / "data.mat", {"X": wide, "y": Y})
+    dataset = load(tmp_path / "data.mat")
+    assert_samples(dataset, wide)
+    assert dataset.X.flags.c_contiguous
+
+
 def test_rdata(tmp_path):
     frame = pd.DataFrame(X, columns=list("pqrs"))
     labels = pd.Categorical(Y.astype(str))
@@ -162,6 +195,12 @@ def test_idx(write):
     dataset = load({"path": save(pixels, "x-idx3-ubyte.gz"), "labels": save(Y, "y-idx1-ubyte.gz")})
     assert_samples(dataset, pixels.reshape(6, 4))
     assert (dataset.X.dtype, dataset.layout.shape) == (np.float64, (2, 2))
+
+
+@pytest.mark.parametrize("values", [5, 7])
+def test_idx_of_the_wrong_length(read, values):
+    with pytest.raises(InputError, match="6 values that it declares"):
+        read(np.array([0x802, 2, 3], ">u4").tobytes() + bytes(values), "x-ubyte")
 
 
 def test_pickles_are_never_loaded(tmp_path, write):

@@ -84,7 +84,7 @@ def folder(tmp_path_factory):
 @given(edits=EDITS, least_for_arrow=st.sampled_from([0, 10**6]))
 def test_damaged_text(folder, name, edits, least_for_arrow):
     (folder / name).write_bytes(edited(TEXTS[name], edits).encode())
-    with patch("lrbench.data.formats.delimited._ARROW_MIN_BYTES", least_for_arrow):
+    with patch("lrbench.data.formats.delimited._ARROW_BYTES_PER_COLUMN", least_for_arrow):
         assert check(DataSpec(path=folder / name)) or edits
 
 
@@ -134,5 +134,5 @@ def test_numbers_come_back_exactly(folder, values, style, least_for_arrow):
     values[0] = 0.5
     frame = pd.DataFrame(values, columns=list("abc")).assign(label=[0, 1, 0, 1])
     frame.to_csv(folder / "exact.csv", index=False, sep=style[0], decimal=style[1])
-    with patch("lrbench.data.formats.delimited._ARROW_MIN_BYTES", least_for_arrow):
+    with patch("lrbench.data.formats.delimited._ARROW_BYTES_PER_COLUMN", least_for_arrow):
         assert_array_equal(load(folder / "exact.csv").X, values)

@@ -288,3 +288,13 @@ def test_describe(read, patients):
         "Missing values: dose (1), site (1)",
         "Took column Patient ID as the sample ID.",
     ]
+
+
+def test_cells_above_a_late_word_keep_their_spelling(read, either_parser, monkeypatch):
+    monkeypatch.setattr("lrbench.data.formats.cells.CELLS_AT_ONCE", 6)
+    codes = ["07", "1.50"] * 4 + ["other"] * 2
+    text = "x,code,class\n" + "".join(f"{i / 4},{c},{i % 2}\n" for i, c in enumerate(codes))
+    with pytest.raises(InputError, match="row 10, column code: 'other' is not a number"):
+        read(text)
+    dataset = read(text.replace("code,class", "class,z"))
+    assert [dataset.classes[k] for k in dataset.y] == codes

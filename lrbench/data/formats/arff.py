@@ -1,9 +1,9 @@
 """Weka's ARFF and KEEL's dialect of it, which the ARFF libraries reject."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
-from itertools import islice, repeat, takewhile
+from itertools import islice, repeat
 from pathlib import Path
 
 from lrbench.data.formats.cells import Batch, batched, from_batches
@@ -24,7 +24,7 @@ _NOT_CSV = r"['\\]|^\s*[%{]"
 
 def read_arff(path: Path, spec: DataSpec) -> Table:
     with reading(path, "text"), open_text(path, spec) as file:
-        lines = [line.strip() for line in takewhile(_precedes_data, file)]
+        lines = _declarations(file)
     attributes = [found for line in lines if (found := _ATTRIBUTE.match(line))]
     if not attributes:
         raise InputError(f"{path.name} needs @attribute lines, then @data, then its rows.")
@@ -55,8 +55,14 @@ def read_arff(path: Path, spec: DataSpec) -> Table:
     )
 
 
-def _precedes_data(line: str) -> bool:
-    return not line.lstrip().lower().startswith("@data")
+def _declarations(file: Iterable[str]) -> list[str]:
+    """The lines above @data; none if there is no such line."""
+    lines: list[str] = []
+    for line in map(str.strip, file):
+        if line.lower().startswith("@data"):
+            return lines
+        lines.append(line)
+    return []
 
 
 def _read_data(path: Path, header: Header, start: int, spec: DataSpec) -> Table:

@@ -42,7 +42,8 @@ def from_batches(
     is called again if a column shows its first word after its earlier cells have been let go.
     """
     width, as_text = len(header.names), name_columns(header.names, spec)
-    values, lines, kept, is_late = np.empty((0, width)), [], [], False
+    values, kept, is_late = np.empty((0, width)), [], False
+    lines: list[int] = []
     for numbers, cells in batches():
         parsed = None if as_text else notation.parse_numbers(cells)
         if parsed is None:

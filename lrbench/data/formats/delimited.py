@@ -29,8 +29,8 @@ from lrbench.data.spec import DataSpec
 from lrbench.data.table import Table
 from lrbench.errors import InputError
 
-# Arrow is fastest per cell, but pays for every file and every column.
-_ARROW_MIN_BYTES = 100_000
+# Arrow is fastest per cell, but pays for every column: it wins from about 150 rows on.
+_ARROW_BYTES_PER_COLUMN = 1_000
 _ARROW_MAX_COLUMNS = 2_000
 # Arrow lets an unpaired quote swallow rows, and keeps quotes that follow a space.
 MISQUOTED = '[\r\n]|^ +"'
@@ -108,16 +108,20 @@ def read_regular(
     None if that would not pay, or if a row needs a closer look: it differs from the first ones,
     or a cell of text matches the pattern `stray`.
     """
-    is_worthwhile = path.stat().st_size >= _ARROW_MIN_BYTES
-    if not (sample and is_worthwhile and len(header.names) <= _ARROW_MAX_COLUMNS):
+    size, width = path.stat().st_size, len(header.names)
+    if not sample or size < _ARROW_BYTES_PER_COLUMN * width or width > _ARROW_MAX_COLUMNS:
         return None
-    first_line, width = sample[0][0], len(header.names)
+    first_line = sample[0][0]
     as_text = name_columns(header.names, spec)
     for j, cells in enumerate(zip(*(cells for _, cells in sample[:3]), strict=False)):
         present = set(cells).difference(notation.missing)
         if not present or any(map(notation.is_word, present)):
+            if any(re.search(stray, cell) for cell in present):
+                return None
             as_text.add(j)
     types = {str(j): pa.large_string() if j in as_text else pa.float64() for j in range(width)}
+    block = max(1 << 20, width << 13)
+    is_large = size > block
     try:
         with open_bytes(path) as file:
             columns = pyarrow.csv.read_csv(
@@ -126,7 +130,8 @@ def read_regular(
                     column_names=list(types),
                     skip_rows=first_line - 1,
                     encoding=spec.encoding or "utf8",
-                    block_size=max(1 << 20, width << 13),
+                    block_size=block,
+                    use_threads=is_large,
                 ),
                 pyarrow.csv.ParseOptions(delimiter=separator, ignore_empty_lines=False),
                 pyarrow.csv.ConvertOptions(
@@ -140,8 +145,11 @@ def read_regular(
     for j in as_text.intersection(range(width)):
         if pc.any(pc.match_substring_regex(columns.column(j), stray)).as_py():
             return None
+    if is_large:
+        # Arrow would keep what it has freed, and each copy of the table would come on top of that.
+        pa.default_memory_pool().release_unused()
     table = from_columns(path, header, columns.columns, first_line, spec, notation)
-    # Arrow would keep what it has freed, and later copies of the table would come on top of it.
     del columns
-    pa.default_memory_pool().release_unused()
+    if is_large:
+        pa.default_memory_pool().release_unused()
     return table

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from math import prod
 from pathlib import Path
 from typing import Any
 
@@ -18,6 +19,8 @@ from lrbench.structure.grid import Grid
 _AFFINE_TOLERANCE = 1e-3
 # Resampling leaves dust in the background. As a share of the largest value.
 _BACKGROUND = 1e-8
+# nibabel pays for each slice that it is asked for, so small volumes are read several at a time.
+_VOXELS_AT_ONCE = 200_000
 
 
 def read_volumes(path: Path, spec: DataSpec) -> Table:
@@ -112,8 +115,12 @@ def _volumes(path: Path, grid: Grid, single: bool = False) -> Iterator[np.ndarra
             "Resample it to the mask."
         )
     with reading(path, "NIfTI"):
-        for index in range(count):
-            yield np.asarray(image.dataobj[..., index] if len(image.shape) > 3 else image.dataobj)
+        if len(image.shape) == 3:
+            yield np.asarray(image.dataobj)
+            return
+        step = _VOXELS_AT_ONCE // prod(grid.shape) + 1
+        for start in range(0, count, step):
+            yield from np.moveaxis(image.dataobj[..., start : start + step], -1, 0)
 
 
 def _read_mask(paths: list[Path]) -> Grid:
