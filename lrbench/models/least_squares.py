@@ -1,16 +1,24 @@
 """Least squares regression on class indicators: LSR, DLSR and WCSDLSR."""
 
 from collections.abc import Sequence
-from typing import Self
+from typing import Any, Self, cast
 
 import numpy as np
+from scipy import sparse
+from sklearn.utils import Tags
 
+from lrbench import limits
+from lrbench.models.per_class import Sweep, Training
 from lrbench.models.ridge_family import SOLVERS, HardOrSoftRegression, RidgeFamily, values_of
 from lrbench.models.validation import check_choice, check_number
 from lrbench.solvers.dragging import alternate
 from lrbench.solvers.lifts import LinearLift
 from lrbench.solvers.ridge import Basis, Fit, Ridge
+from lrbench.solvers.sparse_ridge import minimise_sparse
 from lrbench.solvers.squared_hinge import minimise_scattered
+
+# A sparse table of no more entries is solved as a dense one, directly.
+_SMALL_TABLE = 1 << 18
 
 
 class _LinearFunctions(RidgeFamily):
@@ -22,10 +30,10 @@ class _LinearFunctions(RidgeFamily):
     def _to_keep(self, basis: Basis, weights: np.ndarray) -> tuple[Basis, np.ndarray]:
         return basis.on_features(weights)
 
-    def _store(self, ridge: Ridge, fit: Fit) -> None:
-        super()._store(ridge, fit)
+    def _keep(self, basis: Basis, fit: Fit) -> None:
+        super()._keep(basis, fit)
         self.coef_ = self.linear_ = self._weights
-        self.intercept_ = self._scores(np.zeros((1, self.n_features_in_)))[0]
+        self.intercept_ = fit.intercepts - self._weights @ cast(LinearLift, self._basis.lift).origin
 
 
 class LeastSquaresClassifier(_LinearFunctions, HardOrSoftRegression):
@@ -54,6 +62,39 @@ class LeastSquaresClassifier(_LinearFunctions, HardOrSoftRegression):
     objective_trace_ : array of shape (n_iter_,)
         The objective after each step of ``solver="paper"``.
     """
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.sparse = True
+        return tags
+
+    def _stays_sparse(self, X: Any) -> bool:
+        if not sparse.issparse(X) or (self.soft and self.solver == "paper"):
+            return False
+        return X.shape[0] * X.shape[1] > max(_SMALL_TABLE, 2 * X.nnz)
+
+    def _ridge(self, training: Training) -> Ridge:
+        if not sparse.issparse(training.X):
+            return super()._ridge(training)
+        X: Any = training.X
+        limits.DENSE_VALUES.check(X.shape[0] * X.shape[1], 'Use solver="exact" on sparse rows.')
+        return super()._ridge(training.keep(None, lambda: Training(X.toarray(), training.labels)))
+
+    def _fit(self, training: Training) -> None:
+        if not self._stays_sparse(training.X):
+            return super()._fit(training)
+        ((fit, self.objective_, self.dual_gap_),) = minimise_sparse(
+            training.X, training.labels, [self.alpha], bool(self.soft)
+        )
+        return self._keep(Basis(LinearLift(np.zeros(self.n_features_in_))), fit)
+
+    def _sweep(self, training: Training, X_eval: np.ndarray, models: Sequence[Self]) -> Sweep:
+        if not self._stays_sparse(training.X):
+            yield from super()._sweep(training, X_eval, models)
+            return
+        alphas = values_of(models, "alpha")
+        for fit, *_ in minimise_sparse(training.X, training.labels, alphas, bool(self.soft)):
+            yield X_eval @ fit.weights.T + fit.intercepts, fit.converged
 
 
 class WithinClassScatterClassifier(_LinearFunctions):

@@ -5,10 +5,9 @@ import numpy as np
 from lrbench import limits
 from lrbench.errors import InputError
 from lrbench.models.ridge_family import HardOrSoftRegression
+from lrbench.solvers.importance import absolute_row_sums
 from lrbench.solvers.lifts import QuadraticLift
 from lrbench.solvers.ridge import Fit, Ridge
-
-_BLOCK_VALUES = 1 << 20
 
 
 class _TooWide(InputError, AttributeError):
@@ -64,11 +63,15 @@ class QuadraticSurfaceClassifier(HardOrSoftRegression):
     @property
     def quadratic_(self) -> np.ndarray:
         n_classes, d = self.linear_.shape
-        try:
-            limits.SURFACE_VALUES.check(n_classes * d * d, "Read feature_importances_ instead.")
-        except InputError as error:
-            raise _TooWide(error) from None
-        return self._quadratic_rows(np.arange(d))
+        _check_size(limits.SURFACE_VALUES, n_classes * d * d, "Read feature_importances_ instead.")
+        if self._basis.samples is None:
+            return self._weights[:, QuadraticLift.positions(d)]
+        # hvec(A_k) = Σ_i a_ki·lvec(x_i), and lvec halves the squares.
+        matrices = np.array(
+            [(self._basis.samples.T * a) @ self._basis.samples for a in self._weights]
+        )
+        matrices[:, range(d), range(d)] /= 2
+        return matrices
 
     @property
     def coef_(self) -> np.ndarray:
@@ -76,17 +79,20 @@ class QuadraticSurfaceClassifier(HardOrSoftRegression):
 
     @property
     def feature_importances_(self) -> np.ndarray:
-        n_classes, d = self.linear_.shape
-        blocks = np.array_split(np.arange(d), min(n_classes * d * d // _BLOCK_VALUES + 1, d))
-        sums = [np.abs(self._quadratic_rows(rows)).sum(axis=(0, 2)) for rows in blocks]
-        return np.concatenate(sums) + np.abs(self.linear_).sum(axis=0)
-
-    def _quadratic_rows(self, rows: np.ndarray) -> np.ndarray:
-        """These rows of every A_k."""
-        samples = self._basis.samples
+        samples, linear = self._basis.samples, np.abs(self.linear_).sum(axis=0)
         if samples is None:
-            return self._weights[:, QuadraticLift.positions(rows, self.n_features_in_)]
-        # hvec(A_k) = Σ_i a_ki·lvec(x_i), and lvec halves the squares.
-        block = (self._weights[:, None, :] * samples[:, rows].T) @ samples
-        block[:, np.arange(len(rows)), rows] /= 2
-        return block
+            return linear + np.abs(self._weights).sum(axis=0)[
+                QuadraticLift.positions(len(linear))
+            ].sum(axis=1)
+        # With two classes A₂ = −A₁.
+        weights = 2 * self._weights[:1] if len(self._weights) == 2 else self._weights
+        work = np.count_nonzero(weights) * len(linear) ** 2 / 2
+        _check_size(limits.IMPORTANCE_WORK, work, "Filter the features first.")
+        return linear + sum(absolute_row_sums(samples[a != 0], a[a != 0]) for a in weights)
+
+
+def _check_size(limit: limits.Limit, size: float, advice: str) -> None:
+    try:
+        limit.check(size, advice)
+    except InputError as error:
+        raise _TooWide(error) from None

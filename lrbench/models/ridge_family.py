@@ -10,11 +10,10 @@ from lrbench.models.per_class import PerClassClassifier, Sweep, Training, batche
 from lrbench.models.validation import check_choice, check_number
 from lrbench.solvers.dragging import alternate
 from lrbench.solvers.lifts import Lift
-from lrbench.solvers.ridge import Basis, Fit, Ridge
+from lrbench.solvers.ridge import RELATIVE_GAP, Basis, Fit, Ridge
 from lrbench.solvers.squared_hinge import minimise_dragged
 
 SOLVERS = ("exact", "paper")
-_RELATIVE_GAP = 1e-6
 
 
 class RidgeFamily(PerClassClassifier):
@@ -33,7 +32,10 @@ class RidgeFamily(PerClassClassifier):
         return ridge.solve(values_of(models, "alpha"))
 
     def _store(self, ridge: Ridge, fit: Fit) -> None:
-        self._basis, self._weights = self._to_keep(ridge.basis, fit.weights)
+        self._keep(ridge.basis, fit)
+
+    def _keep(self, basis: Basis, fit: Fit) -> None:
+        self._basis, self._weights = self._to_keep(basis, fit.weights)
         self._offsets, self.converged_, self.n_iter_ = fit.intercepts, fit.converged, fit.n_iter
         self.__dict__.pop("objective_trace_", None)
         if fit.trace is not None:
@@ -51,7 +53,7 @@ class RidgeFamily(PerClassClassifier):
 
     def _sweep(self, training: Training, X_eval: np.ndarray, models: Sequence[Self]) -> Sweep:
         ridge = self._ridge(training)
-        for batch in batches(models, len(ridge.targets) * max(ridge.size, len(X_eval))):
+        for batch in batches(models, len(ridge.targets) * max(ridge.size, X_eval.shape[0])):
             fits = self._solve(ridge, batch)
             weights, intercepts = values_of(fits, "weights"), values_of(fits, "intercepts")
             for fit, scores in zip(
@@ -99,7 +101,7 @@ class HardOrSoftRegression(RidgeFamily):
         objective, gap, best = min(
             (*ridge.certificate(alpha, fit, self.soft), i) for i, fit in enumerate(fits)
         )
-        return fits[best]._replace(converged=gap <= _RELATIVE_GAP * objective)
+        return fits[best]._replace(converged=gap <= RELATIVE_GAP * objective)
 
     def _minimise(self, ridge: Ridge, alphas: np.ndarray) -> list[Fit]:
         return minimise_dragged(ridge, alphas) if self.soft else ridge.solve(alphas)

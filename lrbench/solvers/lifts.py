@@ -1,19 +1,16 @@
 """Feature maps, each given both as explicit features and as their inner products."""
 
-from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
-from functools import reduce
 from math import inf
-from operator import iadd
 from typing import Protocol
 
 import numpy as np
 
 from lrbench import limits
 from lrbench.solvers.jit import kernel
+from lrbench.solvers.products import row_products
 
 _LEAST_SPREAD = 1e-12
-_BLOCK_COLUMNS = 1024
 
 
 class Lift(Protocol):
@@ -37,20 +34,10 @@ class LinearLift:
         return n_features
 
     def features(self, X: np.ndarray) -> np.ndarray:
-        return self._columns(X, 0, X.shape[1])
-
-    def column_blocks(self, X: np.ndarray) -> Iterator[np.ndarray]:
-        """The features a few columns at a time, so that a wide table is never copied."""
-        starts = range(0, X.shape[1], _BLOCK_COLUMNS)
-        return (self._columns(X, start, _BLOCK_COLUMNS) for start in starts)
+        return X - self.origin
 
     def kernel(self, A: np.ndarray, B: np.ndarray) -> np.ndarray:
-        return _summed_products(self.column_blocks, A, B)
-
-    def _columns(self, X: np.ndarray, start: int, width: int) -> np.ndarray:
-        block = np.empty((len(X), min(width, X.shape[1] - start)))
-        _subtract_columns(X, self.origin, start, block)
-        return block
+        return row_products(A, B, self.origin)
 
 
 @dataclass(frozen=True, eq=False)
@@ -68,7 +55,7 @@ class RotatedLift:
         return (self.lift.features(X) - self.origin) @ self.axes
 
     def kernel(self, A: np.ndarray, B: np.ndarray) -> np.ndarray:
-        return _summed_products(lambda X: [self.features(X)], A, B)
+        return _feature_products(self, A, B)
 
 
 class QuadraticLift:
@@ -79,7 +66,7 @@ class QuadraticLift:
 
     def features(self, X: np.ndarray) -> np.ndarray:
         lifted = np.empty((len(X), int(self.width(X.shape[1]))))
-        _lift_rows(np.array(X, dtype=np.float64, order="C"), lifted)
+        _lift_rows(np.require(X, np.float64, "CW"), lifted)
         return lifted
 
     def kernel(self, A: np.ndarray, B: np.ndarray) -> np.ndarray:
@@ -88,11 +75,15 @@ class QuadraticLift:
         products -= power_products(A, B, 2) / 4
         return products
 
+    def scale(self, n_features: int) -> np.ndarray:
+        """The factor on each product in the features."""
+        return _by_kind(n_features, 0.5, 1.0, 1.0)
+
     @staticmethod
-    def positions(rows: np.ndarray, n_features: int) -> np.ndarray:
-        """Where lvec puts x_i·x_j, for each i in `rows` and every j."""
-        columns = np.arange(n_features)
-        first, second = np.minimum.outer(rows, columns), np.maximum.outer(rows, columns)
+    def positions(n_features: int) -> np.ndarray:
+        """Where lvec puts x_i·x_j, for every i and j."""
+        every = np.arange(n_features)
+        first, second = np.minimum.outer(every, every), np.maximum.outer(every, every)
         return first * (2 * n_features - first - 1) // 2 + second
 
 
@@ -126,7 +117,7 @@ class GradientNormLift:
         return lifted
 
     def kernel(self, A: np.ndarray, B: np.ndarray) -> np.ndarray:
-        return _summed_products(lambda X: [self.features(X)], A, B)
+        return _feature_products(self, A, B)
 
 
 @dataclass(frozen=True)
@@ -140,12 +131,20 @@ class PolynomialLift:
 
     def features(self, X: np.ndarray) -> np.ndarray:
         d = X.shape[1]
-        products = np.where(np.equal(*np.triu_indices(d)), 2, np.sqrt(2)) * self.gamma
-        scale = np.append(products, np.full(d, np.sqrt(2 * self.gamma)))
-        return np.column_stack([QuadraticLift().features(X) * scale, np.ones(len(X))])
+        lifted = np.column_stack([QuadraticLift().features(X), np.ones(len(X))])
+        lifted *= self.scale(d) / np.append(QuadraticLift().scale(d), 1.0)
+        return lifted
+
+    def scale(self, n_features: int) -> np.ndarray:
+        """The factor on each product in the features, of which the last is constant."""
+        gamma = self.gamma
+        return np.append(_by_kind(n_features, gamma, np.sqrt(2) * gamma, np.sqrt(2 * gamma)), 1.0)
 
     def kernel(self, A: np.ndarray, B: np.ndarray) -> np.ndarray:
-        return (self.gamma * power_products(A, B, 1) + 1) ** 2
+        products = power_products(A, B, 1)
+        products *= self.gamma
+        products += 1
+        return np.square(products, out=products)
 
 
 @dataclass(frozen=True)
@@ -161,53 +160,66 @@ class GaussianLift:
         raise TypeError("The Gaussian kernel has no finite features.")
 
     def kernel(self, A: np.ndarray, B: np.ndarray) -> np.ndarray:
-        centring = LinearLift(B.mean(axis=0, dtype=np.float64))
-        A, B = centring.features(A), centring.features(B)
-        exponent = (2 * self.gamma * A) @ B.T
-        exponent -= self.gamma * np.vecdot(A, A)[:, None]
-        exponent -= self.gamma * np.vecdot(B, B)
-        # e⁻¹⁰⁰ is as good as zero, and keeps slow subnormal numbers out of later products.
-        return np.exp(exponent.clip(-100, 0, out=exponent), out=exponent)
+        origin = B.mean(axis=0, dtype=np.float64)
+        exponent = row_products(A, B, origin)
+        if B is A:
+            own = others = exponent.diagonal().copy()
+        else:
+            own, others = _squared_distances(A, origin), _squared_distances(B, origin)
+        _to_exponent(exponent, own, others, float(self.gamma))
+        return np.exp(exponent, out=exponent)
 
 
 def power_products(A: np.ndarray, B: np.ndarray, power: int) -> np.ndarray:
-    """Σ_j (a_j·b_j)^power for each row a of A and b of B."""
-
-    def raised(X: np.ndarray) -> Iterator[np.ndarray]:
-        blocks = LinearLift(np.zeros(X.shape[1])).column_blocks(X)
-        return blocks if power == 1 else (block**power for block in blocks)
-
-    return _summed_products(raised, A, B)
+    """Σ_j (a_j·b_j)^power for each row a of A and b of B. The power is 1, 2 or 4."""
+    return row_products(A, B, np.zeros(A.shape[1]), power)
 
 
-def _summed_products(
-    blocks: Callable[[np.ndarray], Iterable[np.ndarray]], A: np.ndarray, B: np.ndarray
-) -> np.ndarray:
-    """Inner products of rows whose features come in blocks of columns."""
-    if B is A:
-        return reduce(iadd, (block @ block.T for block in blocks(A)))
-    return reduce(iadd, (left @ right.T for left, right in zip(blocks(A), blocks(B), strict=True)))
+def _feature_products(lift: Lift, A: np.ndarray, B: np.ndarray) -> np.ndarray:
+    features = lift.features(A)
+    return features @ (features if B is A else lift.features(B)).T
+
+
+def _by_kind(n_features: int, square: float, product: float, linear: float) -> np.ndarray:
+    """A value for each of [lvec(x); x]."""
+    values = np.full(n_features * (n_features + 3) // 2, product)
+    i = np.arange(n_features)
+    values[i * (2 * n_features - i + 1) // 2], values[-n_features:] = square, linear
+    return values
 
 
 @kernel
-def _subtract_columns(X: np.ndarray, origin: np.ndarray, start: int, block: np.ndarray) -> None:
-    shift = origin[start:]
-    for row in range(len(X)):
-        x = X[row, start:]
-        for j in range(block.shape[1]):
-            block[row, j] = x[j] - shift[j]
+def _squared_distances(X: np.ndarray, origin: np.ndarray) -> np.ndarray:
+    squares = np.empty(len(X))
+    for i in range(len(X)):
+        total = 0.0
+        for j in range(len(origin)):
+            total += (X[i, j] - origin[j]) ** 2
+        squares[i] = total
+    return squares
+
+
+@kernel
+def _to_exponent(products: np.ndarray, own: np.ndarray, others: np.ndarray, gamma: float) -> None:
+    """Turn a·b into −γ‖a − b‖² in place, given each ‖a‖² and ‖b‖²."""
+    for i in range(len(own)):
+        for j in range(len(others)):
+            value = gamma * (2 * products[i, j] - (own[i] + others[j]))
+            # e⁻¹⁰⁰ is as good as zero, and keeps slow subnormal numbers out of later products.
+            products[i, j] = -100.0 if value < -100 else 0.0 if value > 0 else value
 
 
 @kernel
 def _lift_rows(X: np.ndarray, lifted: np.ndarray) -> None:
-    d = X.shape[1]
+    # Unsigned indices spare numba its test for negative ones.
+    d = np.uint64(X.shape[1])
     for row in range(len(X)):
-        x, start = X[row], 0
+        start = np.uint64(0)
         for i in range(d):
-            factor, tail, out = x[i], x[i:], lifted[row, start:]
+            factor = X[row, i]
             for j in range(d - i):
-                out[j] = factor * tail[j]
-            out[0] /= 2
+                lifted[row, start + j] = factor * X[row, i + j]
+            lifted[row, start] = factor * factor / 2
             start += d - i
         for i in range(d):
-            lifted[row, start + i] = x[i]
+            lifted[row, start + i] = X[row, i]

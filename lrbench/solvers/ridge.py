@@ -9,13 +9,19 @@ from functools import cached_property
 from typing import NamedTuple, cast
 
 import numpy as np
-from scipy.linalg import blas
+from scipy import sparse
 
 from lrbench import limits
 from lrbench.errors import InputError
-from lrbench.solvers.lifts import Lift, LinearLift, RotatedLift
+from lrbench.solvers.jit import kernel
+from lrbench.solvers.lifted_sums import Sums, block_sums
+from lrbench.solvers.lifts import Lift, LinearLift, PolynomialLift, QuadraticLift, RotatedLift
+from lrbench.solvers.moments import moment_sums, moments_pay
+from lrbench.solvers.products import combine_rows
 from lrbench.solvers.shifted import ShiftedSystem
 
+# A fit whose duality gap is within this share of its objective has converged.
+RELATIVE_GAP = 1e-6
 _EPSILON = np.finfo(np.float64).eps
 _TINY = np.finfo(np.float64).tiny
 # Rows are lifted a block at a time, so that the lift of a tall table is never in memory.
@@ -51,8 +57,9 @@ class Basis:
         if self.samples is None:
             return self, weights
         if isinstance(self.lift, LinearLift):
-            parts = self.lift.column_blocks(self.samples)
-            return Basis(self.lift), np.hstack([weights @ part for part in parts])
+            flat = np.ascontiguousarray(weights).reshape(-1, len(self.samples))
+            combined = combine_rows(flat, self.samples, self.lift.origin)
+            return Basis(self.lift), combined.reshape(*weights.shape[:-1], -1)
         return Basis(self.lift), weights @ self.lift.features(self.samples)
 
     def detached(self) -> "Basis":
@@ -67,9 +74,14 @@ class Basis:
     def evaluate(self, X: np.ndarray, weights: np.ndarray, intercepts: np.ndarray) -> np.ndarray:
         """Each function at each row: (..., K, rows) for weights (..., K, m)."""
         flat = weights.reshape(intercepts.size, -1)
-        values = np.concatenate([flat @ block.T for block in self.blocks(X)], axis=1)
+        if sparse.issparse(X):  # which only a linear lift is given
+            flat, origin = self.on_features(flat)[1], cast(LinearLift, self.lift).origin
+            values = (X @ flat.T - flat @ origin).T
+        else:
+            parts = [flat @ block.T for block in self.blocks(X)]
+            values = np.concatenate(parts, axis=1) if len(parts) > 1 else parts[0]
         values += intercepts.reshape(-1, 1)
-        return values.reshape(*intercepts.shape, len(X))
+        return values.reshape(*intercepts.shape, X.shape[0])
 
 
 class Axes(NamedTuple):
@@ -100,34 +112,28 @@ class NormalEquations(NamedTuple):
         return weights, self.target_mean - weights @ self.basis_mean
 
 
-def feature_equations(
-    blocks: Iterable[np.ndarray], targets: np.ndarray, intercept: bool = True
-) -> NormalEquations:
-    """Accumulate ZᵀZ and ZᵀY in one pass over blocks of Z's rows, which are overwritten."""
-    n = targets.shape[1]
-    target_mean = targets.sum(axis=1) * (intercept / n)
-    done = 0
-    for block in blocks:
-        # The last row averages the block, in the same product as the targets.
-        factors = np.full((len(targets) + 1, len(block)), intercept / n)
-        np.subtract(targets[:, done : done + len(block)], target_mean[:, None], out=factors[:-1])
-        if not done:
-            # Measuring from any one row prevents cancellation, and makes a constant column zero.
-            origin = block[0] * intercept
-            lower = np.zeros((len(origin), len(origin)), order="F")
-            products, shifted = np.zeros((len(factors), len(origin))), origin.any()
-        if shifted:
-            block -= origin
-        blas.dsyrk(1.0, block.T, 1.0, lower, lower=True, overwrite_c=True)
-        products += factors @ block
-        done += len(block)
-    offset = products[-1]
-    gram = np.add(lower, lower.T, order="C")
-    gram.flat[:: len(gram) + 1] = lower.diagonal()
-    del lower
-    gram -= n * offset[:, None] * offset
-    check_finite(gram)
-    return NormalEquations(ShiftedSystem(gram), products[:-1], origin + offset, target_mean)
+def feature_equations(sums: Sums, targets: np.ndarray, intercept: bool = True) -> NormalEquations:
+    """The problem for weights on the features. An intercept centres `sums` in place."""
+    share = intercept / targets.shape[1]
+    offset, target_mean = _centre(sums.gram, sums.products, targets, share)
+    system = ShiftedSystem(check_finite(sums.gram))
+    return NormalEquations(system, sums.products[:-1], sums.origin + offset, target_mean)
+
+
+@kernel
+def _centre(
+    gram: np.ndarray, products: np.ndarray, targets: np.ndarray, share: float
+) -> tuple[np.ndarray, np.ndarray]:
+    totals, offset, target_mean = products[-1], np.empty(len(gram)), np.empty(len(targets))
+    for i in range(len(gram)):
+        offset[i] = share * totals[i]
+        for j in range(len(gram)):
+            gram[i, j] -= offset[i] * totals[j]
+    for k in range(len(targets)):
+        target_mean[k] = share * targets[k].sum()
+        for j in range(len(gram)):
+            products[k, j] -= target_mean[k] * totals[j]
+    return offset, target_mean
 
 
 def sample_equations(
@@ -146,6 +152,13 @@ def sample_equations(
     kernel -= (means - means.mean() - constant)[:, None]
     centred = targets - target_mean[:, None]
     return NormalEquations(ShiftedSystem(kernel), centred, means, target_mean, balanced=True)
+
+
+def balance(residuals: np.ndarray) -> np.ndarray:
+    """A dual point sums to zero in each class: shift weight from the heavier sign to the other."""
+    sizes = np.abs(residuals)
+    sizes *= (residuals.sum(axis=1) / (sizes.sum(axis=1) + _TINY))[:, None]
+    return np.subtract(residuals, sizes, out=sizes)
 
 
 def check_finite(products: np.ndarray) -> np.ndarray:
@@ -174,7 +187,16 @@ class Ridge:
         if self.in_samples:
             kernel = self.design.copy() if self._intercept else self.design
             return sample_equations(kernel, self.targets * 1.0, self._intercept)
-        return feature_equations(self.basis.blocks(self.X), self.targets, self._intercept)
+        return feature_equations(self._sums(), self.targets, self._intercept)
+
+    def _sums(self) -> Sums:
+        X, lift, shifted = self.X, self.basis.lift, self._intercept
+        if isinstance(lift, QuadraticLift | PolynomialLift) and moments_pay(*X.shape):
+            return moment_sums(X, self.targets, lift.scale(X.shape[1]), shifted)
+        if isinstance(lift, LinearLift) and shifted:  # the rows need no lifting, only a new origin
+            sums = block_sums([X], self.targets, shifted)
+            return sums._replace(origin=sums.origin - lift.origin)
+        return block_sums(self.basis.blocks(X), self.targets, shifted)
 
     @cached_property
     def design(self) -> np.ndarray:
@@ -262,12 +284,7 @@ class Ridge:
         objective += alpha * self.inner(fit.weights, fit.weights).sum()
         if alpha == 0:
             return float(objective), np.nan
-        if fit.dual is not None:
-            residuals = fit.dual.copy()
-        # A dual point sums to zero in each class: shift weight from the heavier sign to the other.
-        sizes = np.abs(residuals)
-        residuals -= sizes * (residuals.sum(axis=1) / (sizes.sum(axis=1) + _TINY))[:, None]
-        implied = residuals
+        implied = residuals = balance(residuals if fit.dual is None else fit.dual)
         if not self.in_samples:
             implied, done = -residuals.sum(axis=1)[:, None] * equations.basis_mean, 0
             for block in self._blocks():

@@ -5,6 +5,8 @@ from functools import cached_property
 import numpy as np
 from scipy.linalg import lapack
 
+from lrbench.solvers.jit import kernel
+
 _EPSILON = np.finfo(np.float64).eps
 # Reducing S to tridiagonal form costs about this many Cholesky factorisations.
 _SHIFTS_PER_REDUCTION = 5
@@ -67,29 +69,49 @@ class _Tridiagonal:
     """S = QTQᵀ, so that S + shift·I = Q(T + shift·I)Qᵀ: half the work of an eigendecomposition."""
 
     def __init__(self, matrix: np.ndarray) -> None:
-        reflectors, self._diagonal, off_diagonal, self._tau, _ = lapack.dsytrd(
+        reflectors, self._diagonal, self._off_diagonal, self._tau, _ = lapack.dsytrd(
             matrix.T, lower=True, lwork=_LAPACK_BLOCK * len(matrix)
         )
-        self._off_diagonal = np.concatenate([off_diagonal, [0.0]])
         self._reflectors = np.asfortranarray(reflectors[1:, :-1])
 
     def solve(self, shifts: np.ndarray, rhs: np.ndarray) -> np.ndarray:
-        count, (columns, size) = len(shifts), rhs.shape
-        # All the shifts make one long tridiagonal system, uncoupled by zeros.
-        stacked = np.empty((columns, count, size))
-        stacked.swapaxes(0, 1)[:] = self._rotate(rhs, "T")
-        solution = lapack.dptsv(
-            (self._diagonal + shifts[:, None]).ravel(),
-            np.tile(self._off_diagonal, count)[:-1],
-            stacked.reshape(columns, -1).T,
-            overwrite_b=True,
-        )[2]
-        return self._rotate(solution.T.reshape(stacked.shape).swapaxes(0, 1), "N")
+        rotated = self._rotate(rhs, "T")
+        solutions = _solve_tridiagonal(self._diagonal, self._off_diagonal, shifts, rotated)
+        size = rhs.shape[1]
+        if len(solutions) > size:  # forming Q is then less work
+            solutions = solutions @ self._rotate(np.eye(size), "N")
+        else:
+            solutions = self._rotate(solutions, "N")
+        return solutions.reshape(len(shifts), *rhs.shape)
 
     def _rotate(self, vectors: np.ndarray, transpose: str) -> np.ndarray:
-        """Apply Q ("N") or Qᵀ ("T") along the last axis. Q leaves the first coordinate alone."""
-        rotated = np.array(vectors, order="C")
-        tails = rotated.reshape(-1, rotated.shape[-1])[:, 1:]
-        work = _LAPACK_BLOCK * (len(tails) + _LAPACK_BLOCK + 1)
+        """Apply Q ("N") or Qᵀ ("T") to each row. Q leaves the first coordinate alone."""
+        rotated = vectors.copy()
+        tails, work = rotated[:, 1:], _LAPACK_BLOCK * (len(rotated) + _LAPACK_BLOCK + 1)
         tails[:] = lapack.dormqr("L", transpose, self._reflectors, self._tau, tails.T, work)[0].T
         return rotated
+
+
+@kernel
+def _solve_tridiagonal(
+    diagonal: np.ndarray, off_diagonal: np.ndarray, shifts: np.ndarray, rhs: np.ndarray
+) -> np.ndarray:
+    """(T + shift·I)⁻¹b, as a row for each shift and each row b. The shifts run side by side."""
+    (columns, size), count = rhs.shape, len(shifts)
+    inverse, x = np.zeros((size + 1, count)), np.zeros((size + 2, count))
+    # Row i has index i + 1 in these, between rows of zeros.
+    coupling = np.zeros(size + 1)
+    for i in range(size):
+        coupling[i] = off_diagonal[i - 1] if i else 0.0
+        for s in range(count):
+            inverse[i + 1, s] = 1 / (diagonal[i] + shifts[s] - coupling[i] ** 2 * inverse[i, s])
+    solutions = np.empty((count * columns, size))
+    for k in range(columns):
+        for i in range(size):
+            for s in range(count):
+                x[i + 1, s] = (rhs[k, i] - coupling[i] * x[i, s]) * inverse[i + 1, s]
+        for i in range(size, 0, -1):
+            for s in range(count):
+                x[i, s] -= coupling[i] * inverse[i, s] * x[i + 1, s]
+                solutions[s * columns + k, i - 1] = x[i, s]
+    return solutions

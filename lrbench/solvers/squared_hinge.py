@@ -101,7 +101,7 @@ def _minimise(
         if new_objective >= objective:
             direction = new_weights - weights
             slope, curvature = alpha * ridge.inner(direction, np.array([weights, direction]))
-            length = _best_length(slack, new_slack, slope, curvature)
+            length = best_length(slack, new_slack, slope, curvature)
             new_weights = weights + length * direction
             new_intercept = intercept + length * (new_intercept - intercept)
             new_slack = slack + length * (new_slack - slack)
@@ -129,7 +129,7 @@ def _to_slack(
 
 
 @kernel
-def _best_length(slack: np.ndarray, end: np.ndarray, slope: float, curvature: float) -> float:
+def best_length(slack: np.ndarray, end: np.ndarray, slope: float, curvature: float) -> float:
     """Bisect for the t in [0, 1] that minimises loss + 2·slope·t + curvature·t² along a step."""
     low, high = 0.0, 1.0
     for _ in range(40):

@@ -4,6 +4,7 @@ import numpy as np
 
 from lrbench.solvers.cholesky import backward, factorize, forward
 from lrbench.solvers.jit import kernel
+from lrbench.solvers.lifted_sums import block_sums
 from lrbench.solvers.ridge import Ridge, feature_equations, sample_equations
 
 _BLOCK_ROWS = 256
@@ -45,7 +46,8 @@ class SubsetRidge:
             equations, at = sample_equations(design[np.ix_(rows, rows)], targets), rows
         else:
             parts = np.array_split(rows, len(rows) // (8 * _BLOCK_ROWS) + 1)
-            equations = feature_equations((design[part] for part in parts), targets)
+            sums = block_sums((design[part] for part in parts), targets, shifted=True)
+            equations = feature_equations(sums, targets)
             at = np.arange(self.ridge.size)
         weights = np.zeros(self.ridge.size)
         weights[at], intercept = equations.solve(np.array([alpha]))

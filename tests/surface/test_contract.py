@@ -108,14 +108,14 @@ def test_bad_parameters_are_refused(blobs, name, params, message):
 
 
 @pytest.mark.parametrize(
-    ("name", "d"), [("hqslsr", 180), ("krr-r", 1), ("svm-l", 1), ("reg-lsdwptsvm", 1)]
+    ("name", "d"), [("hqslsr", 180), ("krr-r", 1), ("svm-r", 1), ("reg-lsdwptsvm", 1)]
 )
 def test_a_matrix_past_the_limit_is_refused(name, d):
     with pytest.raises(InputError, match="15,001; the limit is 15,000"):
         build(name).fit(np.zeros((15_001, d)), np.arange(15_001) % 2)
 
 
-@every_model
+@pytest.mark.parametrize("name", [name for name in OWN if name not in ("lsr", "dlsr")])
 def test_sparse_rows_are_refused_with_what_to_do(blobs, name):
     X, y, _ = blobs()
     with pytest.raises(InputError, match="toarray"):

@@ -139,7 +139,7 @@ def test_a_tall_table_is_lifted_in_blocks(blobs, lift):
     X, y, _ = blobs(40_000, 12)
     order = np.argsort(y)  # so that the first block is not typical of the rest
     X, y = X[order], y[order]
-    model = QuadraticSurfaceClassifier().fit(X[::100], y[::100])
+    model = QuadraticSurfaceClassifier().fit(X[::10].copy(), y[::10])
     peak = peak_bytes(lambda: model.fit(X, y))
 
     Z = lift(X)
