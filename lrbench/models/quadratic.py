@@ -7,6 +7,7 @@ from lrbench.errors import InputError
 from lrbench.models.ridge_family import HardOrSoftRegression
 from lrbench.solvers.importance import absolute_row_sums
 from lrbench.solvers.lifts import QuadraticLift
+from lrbench.solvers.products import combine_rows
 from lrbench.solvers.ridge import Fit, Ridge
 
 
@@ -56,7 +57,7 @@ class QuadraticSurfaceClassifier(HardOrSoftRegression):
         super()._store(ridge, fit)
         self.intercept_ = fit.intercepts
         if ridge.in_samples:
-            self.linear_ = fit.weights @ ridge.X
+            self.linear_ = combine_rows(fit.weights, ridge.X, np.zeros(self.n_features_in_))
         else:
             self.linear_ = fit.weights[:, -self.n_features_in_ :]
 

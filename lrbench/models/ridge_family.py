@@ -86,6 +86,8 @@ class HardOrSoftRegression(RidgeFamily):
         if self.soft and self.solver == "paper":
             return alternate(ridge, alphas, np.zeros_like(alphas))
         fits = self._minimise(ridge, alphas)
+        if ridge.is_well_scaled(alphas.min()) and all(fit.converged for fit in fits):
+            return fits
         for position, alpha in enumerate(alphas.tolist()):
             if alpha > 0 and not ridge.is_well_scaled(alpha):  # rounding may have spoilt the fit
                 fits[position] = self._best_certified(ridge, alpha, [fits[position]])

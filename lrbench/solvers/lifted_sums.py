@@ -7,7 +7,14 @@ import numpy as np
 from scipy.linalg import blas
 
 from lrbench.solvers.jit import kernel
-from lrbench.solvers.products import LINE, STRIP, aligned_zeros, mirror, multiply
+from lrbench.solvers.products import (
+    LINE,
+    STRIP,
+    aligned_zeros,
+    has_small_products,
+    mirror,
+    multiply,
+)
 
 # Up to this width, a few dozen rows and their sums stay in cache.
 _NARROW = 500
@@ -30,8 +37,9 @@ def block_sums(blocks: Iterable[np.ndarray], targets: np.ndarray, shifted: bool)
             # Measuring from any one row prevents cancellation, and makes a constant column zero.
             origin, m = np.multiply(block[0], shifted, dtype=np.float64), block.shape[1]
             width = m + len(targets) + 1
-            sums = aligned_zeros(m, width) if m <= _NARROW else np.zeros((width, width))
-        (_add_narrow if m <= _NARROW else _add_wide)(block, origin, targets, done, sums)
+            narrow = m <= _NARROW and has_small_products()
+            sums = aligned_zeros(m, width) if narrow else np.zeros((width, width))
+        (_add_narrow if narrow else _add_wide)(block, origin, targets, done, sums)
         done += len(block)
     gram = sums[:m, :m].copy()
     mirror(gram)

@@ -1,15 +1,18 @@
 """Matrix products on pieces that stay in cache.
 
-OpenBLAS multiplies small operands where they lie, at the processor's peak rate. It first copies
-larger ones, and on a narrow matrix the copy takes as long as the product.
+With AVX-512, OpenBLAS multiplies small operands where they lie, at the processor's peak rate. It
+first copies larger ones, and on a narrow matrix the copy takes as long as the product.
 """
 
+from functools import cache, reduce
+from operator import iadd
 from typing import Any
 
 import numpy as np
 from llvmlite.binding import add_symbol
 from numba import types
 from numba.extending import get_cython_function_address
+from threadpoolctl import threadpool_info
 
 from lrbench.solvers.jit import kernel
 
@@ -24,9 +27,16 @@ _SMALL_RESULT = 1200
 # Values in a cache line, and the rows of a result that BLAS keeps in registers twice over.
 LINE = 8
 STRIP = 12
-_BLOCK_COLUMNS = 256
+_CACHED_COLUMNS, _COPIED_COLUMNS = 256, 1024
 # Past these, a product of rows is better left to BLAS in large pieces.
 _MANY_ROWS, _FEW_COLUMNS = 600, 32
+
+
+@cache
+def has_small_products() -> bool:
+    """Whether this BLAS has those kernels. Without them, its symmetric product is the faster."""
+    found = {library.get("architecture") for library in threadpool_info()}
+    return bool(found & {"SkylakeX", "Cooperlake", "SapphireRapids"})
 
 
 @kernel
@@ -66,9 +76,22 @@ def _layout(shape: tuple[int, int], strides: tuple[int, int]) -> tuple[int, int]
 
 def row_products(A: np.ndarray, B: np.ndarray, origin: np.ndarray, power: int = 1) -> np.ndarray:
     """Σ_j ((a_j − origin_j)·(b_j − origin_j))^power for rows a and b. The power is 1, 2 or 4."""
-    products = np.zeros((len(A), len(B)))
-    _add_row_products(A, B, B is A, origin, power, products)
-    return products
+    d = A.shape[1]
+    if len(B) <= _MANY_ROWS and d >= _FEW_COLUMNS and has_small_products():
+        products = np.zeros((len(A), len(B)))
+        _add_row_products(A, B, B is A, origin, power, products)
+        return products
+
+    def columns(X: np.ndarray, start: int) -> np.ndarray:
+        block = np.empty((len(X), min(_COPIED_COLUMNS, d - start)))
+        _fill(X, origin, start, power, block)
+        return block
+
+    def part(start: int) -> np.ndarray:
+        block = columns(A, start)
+        return block @ (block if B is A else columns(B, start)).T
+
+    return reduce(iadd, map(part, range(0, d, _COPIED_COLUMNS)))
 
 
 @kernel
@@ -76,12 +99,10 @@ def _add_row_products(
     A: np.ndarray, B: np.ndarray, same: bool, origin: np.ndarray, power: int, products: np.ndarray
 ) -> None:
     (n, d), strip, tile = A.shape, STRIP, _SMALL_RESULT // STRIP
-    if len(B) > _MANY_ROWS or d < _FEW_COLUMNS:
-        strip, tile = 16 * STRIP, len(B)
-    others = aligned_zeros(len(B), min(d, _BLOCK_COLUMNS))
-    own = aligned_zeros(0 if same else min(strip, n), min(d, _BLOCK_COLUMNS))
-    for start in range(0, d, _BLOCK_COLUMNS):
-        width = min(_BLOCK_COLUMNS, d - start)
+    others = aligned_zeros(len(B), min(d, _CACHED_COLUMNS))
+    own = aligned_zeros(0 if same else min(strip, n), min(d, _CACHED_COLUMNS))
+    for start in range(0, d, _CACHED_COLUMNS):
+        width = min(_CACHED_COLUMNS, d - start)
         if not same:
             _fill(B, origin, start, power, others)
         for top in range(0, n, strip):
@@ -118,16 +139,28 @@ def mirror(matrix: np.ndarray) -> None:
                 matrix[i, j] = matrix[j, i]
 
 
-@kernel
 def combine_rows(weights: np.ndarray, X: np.ndarray, origin: np.ndarray) -> np.ndarray:
     """weights @ (X − origin), without a copy of X."""
-    n, d = X.shape
-    block, combined = aligned_zeros(LINE, min(d, 2 * _BLOCK_COLUMNS)), np.zeros((len(weights), d))
-    for top in range(0, n, LINE):
-        rows = min(LINE, n - top)
-        for start in range(0, d, block.shape[1]):
-            width = min(block.shape[1], d - start)
-            _fill(X[top:], origin, start, 1, block[:rows])
-            part = combined[:, start : start + width]
-            multiply(weights[:, top : top + rows], block[:rows, :width], part, 1.0)
+    combined = np.zeros((len(weights), X.shape[1]))
+    _add_combined_rows(np.ascontiguousarray(weights), X, origin, combined)
     return combined
+
+
+@kernel(fastmath={"contract"})  # reordering could subtract the origin last
+def _add_combined_rows(
+    weights: np.ndarray, X: np.ndarray, origin: np.ndarray, combined: np.ndarray
+) -> None:
+    (n, d), width = X.shape, _COPIED_COLUMNS
+    # Four rows at a time. Past the end the last row repeats, with no weight.
+    for top in range(0, n, 4):
+        a, b, c, e = X[top], X[min(top + 1, n - 1)], X[min(top + 2, n - 1)], X[min(top + 3, n - 1)]
+        for start in range(0, d, width):
+            for k in range(len(weights)):
+                wa, wb = weights[k, top], weights[k, top + 1] if top + 1 < n else 0.0
+                wc = weights[k, top + 2] if top + 2 < n else 0.0
+                we = weights[k, top + 3] if top + 3 < n else 0.0
+                for j in range(np.uint64(start), np.uint64(min(start + width, d))):
+                    o = origin[j]
+                    combined[k, j] += (
+                        wa * (a[j] - o) + wb * (b[j] - o) + wc * (c[j] - o) + we * (e[j] - o)
+                    )

@@ -57,7 +57,7 @@ class Basis:
         if self.samples is None:
             return self, weights
         if isinstance(self.lift, LinearLift):
-            flat = np.ascontiguousarray(weights).reshape(-1, len(self.samples))
+            flat = weights.reshape(-1, len(self.samples))
             combined = combine_rows(flat, self.samples, self.lift.origin)
             return Basis(self.lift), combined.reshape(*weights.shape[:-1], -1)
         return Basis(self.lift), weights @ self.lift.features(self.samples)
@@ -201,10 +201,12 @@ class Ridge:
     @cached_property
     def design(self) -> np.ndarray:
         """The basis at every training row, which only iterative solvers need at once."""
-        limits.DENSE_VALUES.check(
-            len(self.X) * self.size, "Use fewer rows or features, or soft=False."
-        )
+        self._check_table_size()
         return self.basis(self.X)
+
+    def _check_table_size(self) -> None:
+        advice = "Use fewer rows or features, or soft=False."
+        limits.DENSE_VALUES.check(len(self.X) * self.size, advice)
 
     def is_well_scaled(self, alpha: float) -> bool:
         return self.equations.system.is_well_scaled(alpha)
@@ -227,7 +229,13 @@ class Ridge:
         if self.in_samples:
             vectors -= vectors.mean(axis=0)
             return Axes(vectors, lengths, (vectors / lengths).T)
-        return Axes((self.design - equations.basis_mean) @ (vectors / lengths), lengths, vectors.T)
+        self._check_table_size()
+        left, done, to_left = np.empty((len(self.X), len(lengths))), 0, vectors / lengths
+        for block in self.basis.blocks(self.X):
+            block -= equations.basis_mean
+            np.matmul(block, to_left, out=left[done : done + len(block)])
+            done += len(block)
+        return Axes(left, lengths, vectors.T)
 
     @cached_property
     def _axes_by_svd(self) -> Axes:

@@ -19,9 +19,10 @@ _NEGLIGIBLE = 1e-26
 # Descent goes on while this many sweeps halve the violations. It is given longest on a wide table
 # with dragging, where Newton's method is at its slowest.
 _PATIENCE, _LONG_PATIENCE = 2, 12
-_OVER_RELAXATION = 1.25
+_MOST_RELAXATION = 1.3
 # Runs of neighbouring rows are shuffled, which converges like a full shuffle and reads faster.
 _RUN = 16
+_OVERLAP = 0.02
 _MOST_PASSES = 20_000
 # The square of the share of the gradient that a Newton step may leave while rows change sides.
 _FORCING = 0.03
@@ -97,8 +98,11 @@ class _Function:
     def _residuals(self, alpha: float) -> tuple[np.ndarray, np.ndarray, float]:
         """Targets less values, which of them are losses, and the objective."""
         residuals = self.own - (_times(self.rows, self.w, len(self.own)) + self.c)
+        return residuals, *self._judge(residuals, alpha)
+
+    def _judge(self, residuals: np.ndarray, alpha: float) -> tuple[np.ndarray, float]:
         active = (residuals > 0) == self.own if self.soft else np.ones_like(self.own)
-        return residuals, active, residuals @ (residuals * active) + alpha * self.w @ self.w
+        return active, residuals @ (residuals * active) + alpha * (self.w @ self.w)
 
     def _gap(self, alpha: float, objective: float, residuals: np.ndarray) -> float:
         dual = balance(residuals[None])[0]
@@ -106,28 +110,38 @@ class _Function:
         return abs(objective - dual @ (2.0 * self.own - dual) + implied @ implied / alpha)
 
     def _certified(self, alpha: float) -> tuple[float, float] | None:
-        objective = self._residuals(alpha)[2]
-        gap = self._gap(alpha, objective, alpha * self.a)
-        return (objective, gap) if gap <= self._goal(objective) else None
+        """The objective and its gap if that is small, with the intercept then put right."""
+        residuals, active, _ = self._residuals(alpha)
+        shift = residuals @ active / max(np.count_nonzero(active), 1)
+        objective = self._judge(residuals - shift, alpha)[1]
+        if not (gap := self._gap(alpha, objective, alpha * self.a)) <= self._goal(objective):
+            return None
+        self.c += shift
+        return objective, gap
 
     def _descend(self, alpha: float) -> tuple[float, float] | None:
         """The objective and its gap, unless descent turns out slow."""
         n, start, rng = len(self.own), (self.w.copy(), self.c), np.random.default_rng(0)
         patience = _LONG_PATIENCE if self.soft and n < 2 * len(self.w) else _PATIENCE
-        history = [np.inf] * (patience + 1)
+        history, relaxation = [np.inf] * (patience + 1), 1.0
+        # Rows with little in common do best in one order, kept for as long as it works well.
+        overlapping = self.table.mean @ self.table.mean > _OVERLAP * self.table.squares.mean()
         while self._passes < _MOST_PASSES:
-            order = rng.permutation(-(-n // _RUN))
+            if overlapping or not self._passes or history[-1] > history[-2] / 2:
+                order = rng.permutation(-(-n // _RUN))
             self.c, violation = _sweep(
-                self.table, self.own, self.soft, alpha, order, self.a, self.w, self.c
+                self.table, self.own, self.soft, alpha, relaxation, order, self.a, self.w, self.c
             )
             self._passes += 1
             # The violations were met during the sweep, so the gap after it is smaller.
-            near = violation <= 2 * self._goal(alpha * self.a @ self.own)
+            near = violation <= 3 * self._goal(alpha * self.a @ self.own)
             if near and (reached := self._certified(alpha)):
                 return reached
-            if not violation < history[-patience] / 2:
+            if not (violation > 0 and (self._passes < 4 or violation < history[-patience] / 2)):
                 break
-            history.append(violation if self._passes > 1 else np.inf)
+            if self._passes == 2:  # the slower plain steps are, the more it pays to overshoot
+                relaxation = min(1 + 0.6 * np.sqrt(violation / history[-1]), _MOST_RELAXATION)
+            history.append(violation)
         objective, end = self._residuals(alpha)[2], (self.w, self.c)
         self.w, self.c = start
         if objective < self._residuals(alpha)[2]:
@@ -201,6 +215,7 @@ def _sweep(
     own: np.ndarray,
     soft: bool,
     alpha: float,
+    relaxation: float,
     order: np.ndarray,
     a: np.ndarray,
     w: np.ndarray,
@@ -208,15 +223,16 @@ def _sweep(
 ) -> tuple[float, float]:
     """Improve each a[i] in turn, and w with it. Returns c and the sum of squared violations."""
     rows, mean, along_mean, squares = table
-    # f(μ) is the multiplier of Σa = 0, in an augmented Lagrangian of this stiffness.
-    stiffness = (squares.mean() + alpha) * min(10 / len(a), 0.1)
+    # f(μ) is the multiplier of Σa = 0, in an augmented Lagrangian of this stiffness. It moves by
+    # half steps, since a sweep is far from a full minimisation.
+    stiffness = (squares.mean() + alpha) / len(a)
     # Until the sweep ends, the weights are w − moved·μ, and w_mean is their product with μ.
     moved, w_mean, mean_square = 0.0, np.dot(w, mean), np.dot(mean, mean)
-    level, violation = c + w_mean + stiffness * a.sum(), 0.0
+    level, violation = c + w_mean + stiffness * a.sum() / 2, 0.0
     for run in order:
         for i in range(run * _RUN, min((run + 1) * _RUN, len(a))):
             value = row_dot(rows, i, w) - moved * along_mean[i] - w_mean + level
-            length = _OVER_RELAXATION / (squares[i] + stiffness + alpha)
+            length = relaxation / (squares[i] + stiffness + alpha)
             new = a[i] + length * (own[i] - value - alpha * a[i])
             change = (0.0 if soft and (new > 0) != own[i] else new) - a[i]
             if change != 0.0:

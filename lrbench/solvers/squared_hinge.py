@@ -11,6 +11,7 @@ import numpy as np
 
 from lrbench.solvers.jit import kernel
 from lrbench.solvers.lifts import LinearLift
+from lrbench.solvers.products import multiply
 from lrbench.solvers.ridge import Fit, Ridge
 from lrbench.solvers.shifted import inverse_root
 from lrbench.solvers.subset_ridge import SubsetRidge
@@ -55,8 +56,11 @@ def minimise_scattered(ridge: Ridge, alphas: np.ndarray, scatters: np.ndarray) -
     (w, m) turns that into the plain problem.
     """
     left, lengths, to_basis = ridge.axes(alphas.min())
-    both = np.hstack([left * lengths, -1.0 * ridge.targets.T])
-    gram, is_weight = both.T @ both, np.arange(both.shape[1]) < len(lengths)
+    left = np.ascontiguousarray(left)
+    # The Gram matrix of [Z, −Y], with Z = left·diag(lengths).
+    cross = -np.array([own @ left for own in ridge.targets]) * lengths
+    gram = np.block([[np.diag(lengths**2), cross.T], [cross, np.diag(ridge.targets.sum(axis=1))]])
+    is_weight = np.arange(len(gram)) < len(lengths)
 
     active, fits = np.ones_like(ridge.targets), []
     for alpha, scatter in zip(alphas, scatters, strict=True):
@@ -65,14 +69,26 @@ def minimise_scattered(ridge: Ridge, alphas: np.ndarray, scatters: np.ndarray) -
             continue
         pull = scatter / (1 + scatter)
         whiten = inverse_root(pull * gram + np.diag(alpha * is_weight))
-        features = both @ ((is_weight - pull)[:, None] * whiten)
-        whitened = Ridge(features, ridge.labels, LinearLift(np.zeros(features.shape[1])))
-        (fit,) = minimise_dragged(whitened, np.array([1 / (1 + scatter)]), active)
-        _, weights = whitened.basis.on_features(fit.weights)
-        weights = weights @ whiten[is_weight].T @ to_basis
+        mixed = (is_weight - pull)[:, None] * whiten
+        features = np.take(-mixed[~is_weight], ridge.labels, axis=0)
+        multiply(left, np.multiply(lengths[:, None], mixed[is_weight], order="C"), features, 1.0)
+        fit = _minimise_whitened(features, ridge.labels, 1 / (1 + scatter), active)
+        del features
+        weights = fit.weights @ whiten[is_weight].T @ to_basis
         intercepts = fit.intercepts - weights @ ridge.equations.basis_mean
         fits.append(fit._replace(weights=weights, intercepts=intercepts))
     return fits
+
+
+def _minimise_whitened(
+    features: np.ndarray, labels: np.ndarray, alpha: float, active: np.ndarray
+) -> Fit:
+    """A fit with its weights on these features."""
+    ridge = Ridge(features, labels, LinearLift(np.zeros(features.shape[1])))
+    if not ridge.in_samples:
+        ridge.design = features  # which spares a copy
+    (fit,) = minimise_dragged(ridge, np.array([alpha]), active)
+    return fit._replace(weights=ridge.basis.on_features(fit.weights)[1])
 
 
 def _join(solved: Sequence[tuple[np.ndarray, float, bool, int]]) -> Fit:
