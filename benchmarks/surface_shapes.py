@@ -93,6 +93,12 @@ def excess(peer: Any, Z: np.ndarray, y: np.ndarray, model: Any) -> float:
     return objective(peer.coef_.astype(np.float64), peer.intercept_) / ours - 1
 
 
+def least_time(call: Callable[[], Any]) -> float:
+    """A first run pays for fresh memory, so a quick one is repeated."""
+    first = best_time(call, 0, False)[0]
+    return min(first, best_time(call, 0.3, False)[0]) if first < 1.5 else first
+
+
 def kernel_peer(model: Any, X: np.ndarray, y: np.ndarray) -> tuple[float, str] | None:
     """KernelRidge, or Ridge on the polynomial's features where they are fewer than the rows."""
     Y, lift = np.eye(N_CLASSES, dtype=X.dtype)[y], PolynomialLift(model.gamma)
@@ -100,9 +106,9 @@ def kernel_peer(model: Any, X: np.ndarray, y: np.ndarray) -> tuple[float, str] |
         if len(X) * width > PEER_VALUES:
             return None
         ridge = Ridge(ALPHA, fit_intercept=False)
-        return best_time(lambda: ridge.fit(lift.features(X), Y), 0.3, False)[0], "Ridge"
+        return least_time(lambda: ridge.fit(lift.features(X), Y)), "Ridge"
     peer = KernelRidge(ALPHA, kernel=model.kernel, gamma=model.gamma, degree=2)
-    return best_time(partial(peer.fit, X, Y), 0.3, False)[0], "KernelRidge"
+    return least_time(partial(peer.fit, X, Y)), "KernelRidge"
 
 
 def fastest_peer(model: Any, X: Any, y: np.ndarray) -> tuple[float, str] | None:
@@ -121,8 +127,11 @@ def fastest_peer(model: Any, X: Any, y: np.ndarray) -> tuple[float, str] | None:
     Z, tried, to_beat = lift(X), [], np.inf
     for settings in peers(model.soft, Z):
         for peer in settings:
-            seconds, _ = best_time(lambda peer=peer: peer.fit(lift(X), y), 0.25, False)
+            fit = partial(lambda peer: peer.fit(lift(X), y), peer)
+            seconds = best_time(fit, 0, False)[0]
             above = max(excess(peer, Z, y, model), ACCURACY)
+            if above == ACCURACY and seconds < min(2, 2 * to_beat):
+                seconds = min(seconds, least_time(fit))
             solver = ("dual" if peer.dual else "primal") if model.soft else peer.solver
             short = f", {above:.0e} above" if above > ACCURACY else ""
             tried.append((f"{above:.0e}", seconds, f"{type(peer).__name__} ({solver}{short})"))
@@ -147,7 +156,7 @@ def measure(model: Any, X: Any, y: np.ndarray) -> tuple[float, int]:
         start = time.perf_counter()
         peak = peak_bytes(fit)
         seconds = time.perf_counter() - start
-    return (seconds, peak) if seconds > 10 else (best_time(fit, 0.2, False)[0], peak_bytes(fit))
+    return (seconds, peak) if seconds > 10 else (least_time(fit), peak_bytes(fit))
 
 
 def print_fit(name: str, shape: Shape) -> None:

@@ -201,10 +201,11 @@ class Ridge:
     @cached_property
     def design(self) -> np.ndarray:
         """The basis at every training row, which only iterative solvers need at once."""
-        self._check_table_size()
+        self.check_table_size()
         return self.basis(self.X)
 
-    def _check_table_size(self) -> None:
+    def check_table_size(self) -> None:
+        """Refuse a problem whose basis at every row would not fit, before any work on it."""
         advice = "Use fewer rows or features, or soft=False."
         limits.DENSE_VALUES.check(len(self.X) * self.size, advice)
 
@@ -213,6 +214,7 @@ class Ridge:
 
     def axes(self, least_alpha: float) -> Axes:
         """The principal axes, accurate enough for any α from `least_alpha` up."""
+        self.check_table_size()
         if self.in_samples or self.is_well_scaled(least_alpha):
             return self._axes_by_eigenvalues
         return self._axes_by_svd
@@ -229,7 +231,6 @@ class Ridge:
         if self.in_samples:
             vectors -= vectors.mean(axis=0)
             return Axes(vectors, lengths, (vectors / lengths).T)
-        self._check_table_size()
         left, done, to_left = np.empty((len(self.X), len(lengths))), 0, vectors / lengths
         for block in self.basis.blocks(self.X):
             block -= equations.basis_mean

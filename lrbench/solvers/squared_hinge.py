@@ -31,6 +31,7 @@ def minimise_dragged(
 
     `active` (K, n) guesses which rows have a loss, and is updated to the last answer.
     """
+    ridge.check_table_size()
     approach = []
     if active is None:
         active, alpha = np.ones_like(ridge.targets), alphas[0]

@@ -115,6 +115,13 @@ def test_a_matrix_past_the_limit_is_refused(name, d):
         build(name).fit(np.zeros((15_001, d)), np.arange(15_001) % 2)
 
 
+@pytest.mark.parametrize("solver", ["exact", "paper"])
+def test_a_lift_past_the_limit_is_refused_before_any_sums(monkeypatch, solver):
+    monkeypatch.delattr("lrbench.solvers.ridge.Ridge._sums")
+    with pytest.raises(InputError, match="1,043,200,000; the limit"):
+        build("sqslsr", solver=solver).fit(np.zeros((80_000, 160), "f4"), np.arange(80_000) % 2)
+
+
 @pytest.mark.parametrize("name", [name for name in OWN if name not in ("lsr", "dlsr")])
 def test_sparse_rows_are_refused_with_what_to_do(blobs, name):
     X, y, _ = blobs()
