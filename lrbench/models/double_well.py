@@ -1,21 +1,17 @@
 """The regularised least squares double-well-potential twin SVM (reg-LSDWPTSVM, reconstructed)."""
 
-from collections.abc import Sequence
-from typing import NamedTuple, Self
+from collections.abc import Callable, Sequence
+from typing import Self
 
 import numpy as np
-from sklearn.preprocessing import MinMaxScaler
 
 from lrbench import limits
 from lrbench.models.per_class import PerClassClassifier, Sweep, Training, batches
 from lrbench.models.validation import check_choice, check_number
-from lrbench.solvers.double_well import DoubleWellSystem, surface_distances
+from lrbench.solvers.double_well import DoubleWellSystem, interpolate, surface_distances
 
-
-class _Prepared(NamedTuple):
-    scaler: MinMaxScaler
-    samples: np.ndarray
-    system: DoubleWellSystem
+# From C and alpha: each surface's weights on the samples, and its affine part.
+_Solve = Callable[[float, float], tuple[np.ndarray, np.ndarray]]
 
 
 class DoubleWellTwinClassifier(PerClassClassifier):
@@ -42,28 +38,39 @@ class DoubleWellTwinClassifier(PerClassClassifier):
         return (self.alpha / self.C,)
 
     def _fit(self, training: Training) -> None:
-        self._scaler, self._samples, system = _prepare(training)
-        self._weights, self._affine = system.solve(self.C, self.alpha)
+        self._low, self._scale, self._samples, solve = _prepare(training, many_settings=False)
+        self._weights, self._affine = solve(self.C, self.alpha)
         self.converged_ = True
 
     def _scores(self, X: np.ndarray) -> np.ndarray:
-        X = self._scaler.transform(X.astype(np.float64))
-        first_order = self.rule == "distance"
+        X, first_order = (X - self._low) * self._scale, self.rule == "distance"
         return -surface_distances(X, self._samples, self._weights, self._affine, first_order)
 
     def _sweep(self, training: Training, X_eval: np.ndarray, models: Sequence[Self]) -> Sweep:
-        self._scaler, self._samples, system = training.keep(None, lambda: _prepare(training))
-        for batch in batches(models, len(self.classes_) * max(len(training.X), len(X_eval))):
+        prepared = training.keep(None, lambda: _prepare(training, many_settings=True))
+        self._low, self._scale, self._samples, solve = prepared
+        longest = max(*training.X.shape, len(X_eval))
+        for batch in batches(models, len(self.classes_) * longest):
             # Scored as one model with every setting's surfaces, so that they share the kernel.
-            solved = [system.solve(model.C, model.alpha) for model in batch]
+            solved = [solve(model.C, model.alpha) for model in batch]
             self._weights, self._affine = map(np.vstack, zip(*solved, strict=True))
             for scores in np.hsplit(self._scores(X_eval), len(batch)):
                 yield scores, True
 
 
-def _prepare(training: Training) -> _Prepared:
+def _prepare(
+    training: Training, many_settings: bool
+) -> tuple[np.ndarray, np.ndarray, np.ndarray, _Solve]:
+    """The shift and the factor that take each feature to [0, 1], the samples, and the solver."""
     limits.DENSE_SIDE.check(len(training.X), "The kernel matrix has a row per sample: use fewer.")
     X, labels = training.by_class()
-    scaler = MinMaxScaler().set_output(transform="default")
-    samples = scaler.fit_transform(X.astype(np.float64))
-    return _Prepared(scaler, samples, DoubleWellSystem(samples, labels))
+    samples = X.astype(np.float64, copy=False)
+    low = samples.min(axis=0)
+    samples -= low
+    span = samples.max(axis=0)
+    # A span that is only rounding marks a constant feature, which keeps its scale.
+    scale = 1 / np.where(span > 10 * np.finfo(float).eps, span, 1.0)
+    samples *= scale
+    if (affine := interpolate(samples, labels)) is not None:
+        return low, scale, samples[:1].copy(), lambda *_: (np.zeros((len(affine), 1)), affine)
+    return low, scale, samples, DoubleWellSystem(samples, labels, many_settings).solve

@@ -1,7 +1,7 @@
 """Low-rank discriminative least squares regression (LRDLSR)."""
 
 from collections.abc import Sequence
-from typing import NamedTuple, Self
+from typing import Self
 
 import numpy as np
 from sklearn.metrics import pairwise_distances_argmin_min
@@ -10,16 +10,7 @@ from sklearn.preprocessing import normalize
 from lrbench import limits
 from lrbench.models.per_class import PerClassClassifier, Sweep, Training
 from lrbench.models.validation import check_choice, check_number
-from lrbench.solvers.low_rank import low_rank_targets
-
-
-class _Decomposed(NamedTuple):
-    """The SVD of the rows sorted by class, and where each class starts."""
-
-    left: np.ndarray
-    singular: np.ndarray
-    right: np.ndarray
-    starts: np.ndarray
+from lrbench.solvers.low_rank import LowRankRegression
 
 
 class LowRankTargetClassifier(PerClassClassifier):
@@ -56,17 +47,16 @@ class LowRankTargetClassifier(PerClassClassifier):
         check_choice("rule", self.rule, ("argmax", "nearest"))
 
     def _fit(self, training: Training) -> None:
-        left, singular, right, starts = training.keep(None, lambda: _decompose(training))
-        gain = singular / (singular**2 + self.alpha)
-        penalties = map(float, (self.fidelity, self.lambda_rank, self.lambda_target))
-        targets, self.n_iter_, self.converged_ = low_rank_targets(
-            left, singular * gain, starts, *penalties
-        )
-        rotated = targets @ left * gain
-        self.coef_, self.intercept_ = rotated @ right, np.zeros(len(targets))
+        X, labels = training.X, training.labels
+        limits.DENSE_SIDE.check(min(X.shape), "Use fewer rows or features.")
+        regression = training.keep(None, lambda: LowRankRegression(X, labels))
+        penalties = map(float, (self.alpha, self.fidelity, self.lambda_rank, self.lambda_target))
+        self.coef_, self.n_iter_, self.converged_ = regression.solve(*penalties)
+        self.intercept_ = np.zeros(len(self.coef_))
         self._neighbours = []
         if self.rule == "nearest":
-            self._neighbours = np.split(normalize(left @ (rotated * singular).T), starts[1:-1])
+            fitted = normalize(X @ self.coef_.T)
+            self._neighbours = [fitted[labels == k] for k in range(len(self.coef_))]
 
     def _scores(self, X: np.ndarray) -> np.ndarray:
         values = X @ self.coef_.T
@@ -80,10 +70,3 @@ class LowRankTargetClassifier(PerClassClassifier):
         for model in models:
             model._fit(training)
             yield model._scores(X_eval), model.converged_
-
-
-def _decompose(training: Training) -> _Decomposed:
-    limits.DENSE_SIDE.check(min(training.X.shape), "Use fewer rows or features.")
-    X, labels = training.by_class()
-    left, singular, right = np.linalg.svd(X.astype(np.float64, copy=False), full_matrices=False)
-    return _Decomposed(left, singular, right, np.searchsorted(labels, np.arange(labels[-1] + 2)))

@@ -1,26 +1,30 @@
 """One-against-rest support vector machines: linear, Gaussian and quadratic surface."""
 
-import warnings
 from collections.abc import Sequence
 from typing import Self
 
 import numpy as np
-from sklearn.exceptions import ConvergenceWarning
-from sklearn.svm import SVC
 
 from lrbench import limits
 from lrbench.models.per_class import PerClassClassifier, Sweep, Training
 from lrbench.models.validation import check_choice, check_number
-from lrbench.solvers.lifts import GaussianLift, GradientNormLift, Lift, LinearLift
+from lrbench.solvers.lifts import GaussianLift, GradientNormLift, Lift, LinearLift, QuadraticLift
 from lrbench.solvers.ridge import Basis, check_finite
-from lrbench.solvers.svm import MAX_STEPS, SupportVectorPath
+from lrbench.solvers.svm import DualPath
+from lrbench.solvers.svm_primal import PrimalPath
+
+# With this many rows, and this many for each feature, a kernel matrix is the slower way: the
+# classes are then seldom separable. QSSVM's strong penalty keeps its dual easy for longer.
+_MANY_ROWS, _ROWS_PER_FEATURE = {"linear": 200, "quadratic_surface": 4000, "rbf": np.inf}, 2
+
+_Path = DualPath | PrimalPath
 
 
 class SupportVectorClassifier(PerClassClassifier):
     """Minimises penalty(f) + C·Σ_i max(0, 1 − y_i·f(x_i)), each class against the rest.
 
-    `fit` runs scikit-learn's `SVC` on a kernel matrix that the classes share. `path` solves the
-    same problems to the same tolerance, starting each C from the one before.
+    The classes share a kernel matrix or, where the rows far outnumber them, the features. `path`
+    starts each C from the one before.
 
     Parameters
     ----------
@@ -31,7 +35,7 @@ class SupportVectorClassifier(PerClassClassifier):
     gamma : float, default 1.0
         The "rbf" kernel is exp(−gamma·‖x − x′‖²).
     tol : float, default 1e-3
-        The largest violation of the optimality conditions, as in `SVC`.
+        The largest violation of the optimality conditions, as in scikit-learn's `SVC`.
 
     Attributes
     ----------
@@ -58,56 +62,66 @@ class SupportVectorClassifier(PerClassClassifier):
         return (self.C,)
 
     def _fit(self, training: Training) -> None:
-        lift, matrix = self._kernel(training.X)
-        machines = []
-        for positive in self._positives(training.labels):
-            machine = SVC(C=self.C, kernel="precomputed", tol=self.tol, max_iter=MAX_STEPS)
-            with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
-                machines.append(machine.fit(matrix, positive))
-        weights = np.zeros((len(machines), len(matrix)))
-        for row, machine in zip(weights, machines, strict=True):
-            row[machine.support_] = machine.dual_coef_[0]
-        support = weights.any(axis=0)
-        self._basis, self._weights = Basis(lift, training.X[support]), weights[:, support]
-        self._offsets = np.concatenate([machine.intercept_ for machine in machines])
-        self.n_iter_ = max(int(machine.n_iter_[0]) for machine in machines)
-        self.converged_ = not any(machine.fit_status_ for machine in machines)
+        basis, paths = self._pose(training)
+        weights, self._offsets, self.n_iter_, self.converged_ = self._solve(paths)
+        if self.kernel == "rbf":
+            support = weights.any(axis=0)
+            self._basis, self._weights = Basis(basis.lift, training.X[support]), weights[:, support]
+        else:
+            self._basis, self._weights = basis.on_features(weights)
         for name in ("coef_", "intercept_"):
             self.__dict__.pop(name, None)
-        if self.kernel != "rbf":
-            self._basis, self._weights = self._basis.on_features(self._weights)
-        if isinstance(lift, LinearLift):
+        if isinstance(lift := basis.lift, LinearLift):
             self.coef_, self.intercept_ = self._weights, self._offsets - self._weights @ lift.origin
 
     def _scores(self, X: np.ndarray) -> np.ndarray:
         return _class_scores(self._basis.evaluate(X, self._weights, self._offsets))
 
     def _sweep(self, training: Training, X_eval: np.ndarray, models: Sequence[Self]) -> Sweep:
-        def build() -> tuple[list[SupportVectorPath], np.ndarray, np.ndarray]:
-            lift, matrix = self._kernel(training.X)
-            limits.DENSE_VALUES.check(len(X_eval) * len(matrix), "Tune on fewer rows.")
-            paths = [SupportVectorPath(matrix, rows) for rows in self._positives(training.labels)]
-            return paths, lift.kernel(X_eval, training.X), np.empty(matrix.size)
+        def build() -> tuple[list[_Path], np.ndarray]:
+            basis, paths = self._pose(training)
+            terms = len(training.X) if basis.samples is not None else self._width(training.X)
+            limits.DENSE_VALUES.check(len(X_eval) * terms, "Tune on fewer rows.")
+            return paths, basis(X_eval)
 
-        paths, eval_kernel, scratch = training.keep((self.kernel, self.gamma), build)
+        paths, eval_terms = training.keep((self.kernel, self.gamma), build)
         for model in models:
-            solved = [path.solve(float(model.C), float(self.tol), scratch) for path in paths]
-            weights, intercepts, converged = map(np.array, zip(*solved, strict=True))
-            values = weights @ eval_kernel.T + intercepts[:, None]
-            yield _class_scores(values), bool(converged.all())
+            weights, intercepts, _, converged = model._solve(paths)
+            yield _class_scores(weights @ eval_terms.T + intercepts[:, None]), converged
 
-    def _kernel(self, X: np.ndarray) -> tuple[Lift, np.ndarray]:
+    def _pose(self, training: Training) -> tuple[Basis, list[_Path]]:
+        """What the weights multiply, and each class's problem."""
+        X, n_classes = training.X, len(self.classes_)
+        positives = training.labels == np.arange(n_classes == 2, n_classes)[:, None]
+        width = self._width(X)
+        if self.kernel == "quadratic_surface":
+            limits.DENSE_VALUES.check(len(X) * width, "Use fewer rows or features.")
+        if len(X) >= max(_MANY_ROWS[self.kernel], _ROWS_PER_FEATURE * width):
+            basis = Basis(self._lift(X))
+            features = basis(X)
+            check_finite(np.atleast_2d(np.vdot(features, features)))
+            return basis, [PrimalPath(features, rows) for rows in positives]
         limits.DENSE_SIDE.check(len(X), "The kernel matrix has a row per sample: use fewer.")
-        lift: Lift
-        if self.kernel == "linear":
-            lift = LinearLift(X.mean(axis=0, dtype=np.float64))
-        else:
-            lift = GaussianLift(self.gamma) if self.kernel == "rbf" else GradientNormLift(X)
-        return lift, check_finite(lift.kernel(X, X))
+        basis = Basis(self._lift(X), X)
+        matrix = check_finite(basis(X))
+        scratch = np.empty(matrix.size)
+        return basis, [DualPath(matrix, rows, scratch) for rows in positives]
 
-    def _positives(self, labels: np.ndarray) -> np.ndarray:
-        n_classes = len(self.classes_)
-        return labels == np.arange(n_classes == 2, n_classes)[:, None]
+    def _solve(self, paths: list[_Path]) -> tuple[np.ndarray, np.ndarray, int, bool]:
+        solved = (path.solve(float(self.C), float(self.tol)) for path in paths)
+        weights, intercepts, steps, converged = zip(*solved, strict=True)
+        return np.array(weights), np.array(intercepts), max(steps), all(converged)
+
+    def _width(self, X: np.ndarray) -> float:
+        """The most features that the kernel stands for on these rows."""
+        if self.kernel == "quadratic_surface":
+            return QuadraticLift().width(min(X.shape))
+        return X.shape[1] if self.kernel == "linear" else np.inf
+
+    def _lift(self, X: np.ndarray) -> Lift:
+        if self.kernel == "linear":
+            return LinearLift(X.mean(axis=0, dtype=np.float64))
+        return GaussianLift(self.gamma) if self.kernel == "rbf" else GradientNormLift(X)
 
 
 def _class_scores(values: np.ndarray) -> np.ndarray:

@@ -9,7 +9,7 @@ import numpy as np
 
 from lrbench.solvers.jit import kernel
 
-MAX_STEPS = 10_000_000
+_MAX_STEPS = 10_000_000
 # The rows in play are chosen again once their violation has fallen by this factor, or after this
 # many steps for each of them.
 _PROGRESS = 0.2
@@ -18,15 +18,15 @@ _INDEX_MASK = (1 << 16) - 1
 _MAGNITUDE_MASK = (1 << 63) - 1
 
 
-class SupportVectorPath:
-    """One two-class problem, remembering its last solution."""
+class DualPath:
+    """One two-class problem, remembering its last solution. `scratch` is as large as `matrix`."""
 
-    def __init__(self, matrix: np.ndarray, positive: np.ndarray) -> None:
-        self._matrix, self._signs = matrix, 2.0 * positive - 1
+    def __init__(self, matrix: np.ndarray, positive: np.ndarray, scratch: np.ndarray) -> None:
+        self._matrix, self._signs, self._scratch = matrix, 2.0 * positive - 1, scratch
         self._C = np.inf
 
-    def solve(self, C: float, tol: float, scratch: np.ndarray) -> tuple[np.ndarray, float, bool]:
-        """β, the intercept and whether it converged. `scratch` is as large as the kernel matrix."""
+    def solve(self, C: float, tol: float) -> tuple[np.ndarray, float, int, bool]:
+        """β, the intercept, the step count and whether it converged."""
         signs = self._signs
         if C < self._C:
             self._beta, self._gradient = np.zeros(len(signs)), signs.copy()
@@ -37,9 +37,9 @@ class SupportVectorPath:
         self._C = C
         low, high = np.minimum(C * signs, 0), np.maximum(C * signs, 0)
         intercept, steps = _optimise(
-            self._matrix, low, high, self._beta, self._gradient, tol, scratch
+            self._matrix, low, high, self._beta, self._gradient, tol, self._scratch
         )
-        return self._beta.copy(), intercept, steps < MAX_STEPS
+        return self._beta.copy(), intercept, steps, steps < _MAX_STEPS
 
 
 @kernel
@@ -65,7 +65,7 @@ def _optimise(
             if low[i] < beta[i] < high[i]:
                 free_sum += gradient[i]
                 n_free += 1
-        if top - bottom < tol or steps >= MAX_STEPS:
+        if top - bottom < tol or steps >= _MAX_STEPS:
             return free_sum / n_free if n_free else (top + bottom) / 2, steps
         size = 0
         for i in range(n):

@@ -13,12 +13,15 @@ from sklearn.neighbors import KNeighborsClassifier
 from sklearn.preprocessing import minmax_scale, normalize
 from sklearn.svm import SVC
 
+from lrbench.errors import InputError
 from lrbench.models.double_well import DoubleWellTwinClassifier
 from lrbench.models.kernel_ridge import KernelRidgeClassifier
 from lrbench.models.least_squares import WithinClassScatterClassifier
 from lrbench.models.low_rank import LowRankTargetClassifier
 from lrbench.models.support_vector import SupportVectorClassifier
-from lrbench.solvers.svm import SupportVectorPath
+from lrbench.solvers.svm import DualPath
+from lrbench.solvers.svm_primal import PrimalPath
+from lrbench.solvers.thin_svd import thin_svd
 
 TIGHT = {"solver": cp.CLARABEL, "tol_gap_abs": 1e-12, "tol_gap_rel": 1e-12}
 tall_and_wide = pytest.mark.parametrize(("n", "d"), [(45, 3), (18, 25)])
@@ -55,15 +58,58 @@ def test_svm_is_scikit_learns_one_against_rest(blobs, kernel, n, d, n_classes):
 def test_warm_started_svm_closes_its_duality_gap(blobs, n, kernel, log_Cs, seed):
     X, y, _ = blobs(n, 2, seed=seed)
     K = pairwise_kernels(X.round(1), metric=kernel)  # rounded, so that rows repeat
-    signs, path = 2.0 * (y == 0) - 1, SupportVectorPath(K, y == 0)
+    signs, path = 2.0 * (y == 0) - 1, DualPath(K, y == 0, np.empty(K.size))
     for C in 10.0 ** np.array(log_Cs):
-        beta, intercept, converged = path.solve(C, 1e-8, np.empty(K.size))
+        beta, intercept, _, converged = path.solve(C, 1e-8)
         assert converged
         assert beta.sum() == pytest.approx(0, abs=1e-9 * C)
         assert_allclose(signs * beta, np.clip(signs * beta, 0, C), atol=1e-12)
         norm = beta @ K @ beta / 2
         primal = norm + C * np.maximum(1 - signs * (K @ beta + intercept), 0).sum()
         assert primal == pytest.approx(signs @ beta - norm, rel=1e-5)
+
+
+@given(
+    n=st.integers(4, 150),
+    d=st.integers(1, 6),
+    log_scale=st.integers(-3, 2),
+    separable=st.booleans(),
+    log_Cs=st.lists(st.floats(-3, 2.5), min_size=1, max_size=3),
+    seed=st.integers(0, 1000),
+)
+def test_primal_svm_closes_its_duality_gap(n, d, log_scale, separable, log_Cs, seed):
+    rng = np.random.default_rng(seed)
+    X = rng.normal(size=(n, d)).round(seed % 3)  # rounded, so that rows repeat
+    positive = X[:, 0] + (not separable) * rng.normal(size=n) > 0.3
+    X[:2, 0], positive[:2] = (1, -1), (True, False)
+    X *= 10.0**log_scale
+    signs, path = 2.0 * positive - 1, PrimalPath(X, positive)
+    for C in 10.0 ** np.array(log_Cs):
+        w, intercept, _, converged = path.solve(C, 1e-6)
+        assert converged
+        beta = C * signs * path._shares
+        assert beta.sum() == pytest.approx(0, abs=1e-6 * C)
+        primal = w @ w / 2 + C * np.maximum(1 - signs * (X @ w + intercept), 0).sum()
+        dual = signs @ beta - np.sum((beta @ X) ** 2) / 2
+        assert primal == pytest.approx(dual, abs=1e-6 * C * n)
+
+
+@pytest.mark.parametrize("C", [1e-4, 1.0])
+@pytest.mark.parametrize("n_classes", [2, 3])
+def test_svm_on_many_rows_is_scikit_learns(blobs, C, n_classes):
+    X, y, new = blobs(300, 4, n_classes)
+    reference = OneVsRestClassifier(SVC(C=C, kernel="linear", tol=1e-8)).fit(X, y)
+    model = SupportVectorClassifier(C, tol=1e-8).fit(X, y)
+    assert_allclose(model.decision_function(new), reference.decision_function(new), atol=1e-4)
+
+
+def test_only_a_finite_lift_takes_more_rows_than_a_kernel_matrix_can():
+    X = np.random.default_rng(0).normal(size=(16_000, 2))
+    line, ring = X[:, 0] > X[:, 1], np.hypot(*X.T) > 1
+    assert SupportVectorClassifier().fit(X, line).score(X, line) > 0.99
+    assert SupportVectorClassifier(1e4, "quadratic_surface").fit(X, ring).score(X, ring) > 0.99
+    with pytest.raises(InputError, match="a row per sample"):
+        SupportVectorClassifier(kernel="rbf").fit(X, ring)
 
 
 @pytest.mark.parametrize("dependent_columns", [False, True])
@@ -143,6 +189,37 @@ def test_lrdlsr_is_its_authors_iteration(blobs, n, d):
     assert_allclose(model.decision_function(new), new @ W, atol=1e-8)
     neighbour = KNeighborsClassifier(1).fit(normalize(X @ W), y).predict(normalize(new @ W))
     assert_array_equal(model.set_params(rule="nearest").fit(X, y).predict(new), neighbour)
+
+
+@tall_and_wide
+def test_lrdlsr_is_unmoved_by_a_rotation_of_badly_scaled_features(blobs, n, d):
+    X, y, new = blobs(n, d)
+    X[:, 0], new[:, 0] = 1e8 * X[:, 0], 1e8 * new[:, 0]
+    axes = np.linalg.svd(X, full_matrices=False)[2].T
+    mixing = np.linalg.qr(np.random.default_rng(0).normal(size=(d, d)))[0]
+    expected = LowRankTargetClassifier().fit(X @ axes, y).decision_function(new @ axes)
+    model = LowRankTargetClassifier().fit(X @ mixing, y)
+    assert_allclose(model.decision_function(new @ mixing), expected, atol=1e-5)
+
+
+@pytest.mark.parametrize("shape", [(30, 6), (6, 30)])
+@pytest.mark.parametrize("values", [[9, 5, 4, 3, 2, 1], [9, 5, 4, 3, 2, 1e-9], [9, 5, 4, 3]])
+def test_thin_svd_finds_known_singular_values(shape, values):
+    rng = np.random.default_rng(0)
+    U, V = (np.linalg.qr(rng.normal(size=(side, len(values))))[0] for side in shape)
+    left, singular, right = thin_svd(U * values @ V.T, 6)
+    assert_allclose(singular, values, rtol=1e-5)
+    assert_allclose(left * singular @ right, U * values @ V.T, atol=1e-12)
+    assert_allclose([left.T @ left, right @ right.T], [np.eye(len(values))] * 2, atol=1e-12)
+
+
+def test_double_well_on_wide_rows_is_the_shortest_affine_fit(blobs):
+    X, y, new = blobs(18, 25)
+    X = minmax_scale(X)
+    affine = np.linalg.lstsq(np.column_stack([X, np.ones(18)]), np.eye(3)[y] - 1)[0]
+    expected = np.abs(new @ affine[:-1] + affine[-1]) / np.linalg.norm(affine[:-1], axis=0)
+    model = DoubleWellTwinClassifier(0.1, 4.0).fit(X, y)
+    assert_allclose(-model.decision_function(new), expected, atol=1e-9)
 
 
 @pytest.mark.parametrize(("C", "alpha"), [(0.1, 0.01), (1.0, 1.0), (30.0, 0.2)])
