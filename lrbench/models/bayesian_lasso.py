@@ -10,7 +10,7 @@ from lrbench import limits
 from lrbench.errors import InputError
 from lrbench.models.per_class import PerClassClassifier, Sweep, Training
 from lrbench.models.validation import check_number
-from lrbench.solvers.gibbs import sample_posterior
+from lrbench.solvers.gibbs import design_matrix, sample_posterior
 
 
 class BayesianLassoClassifier(PerClassClassifier):
@@ -63,8 +63,7 @@ class BayesianLassoClassifier(PerClassClassifier):
             "Filter the features first, or lower n_sweeps.",
         )
         limits.DENSE_SIDE.check(min(n, d), "Filter the features first.")
-        design = np.ones((n, d + 1))
-        design[:, :-1] = training.X
+        design = design_matrix(training.X)
         rng = np.random.default_rng(check_random_state(self.random_state).randint(2**31))
         sweeps = int(self.n_sweeps), int(self.burn_in)
         chains = [

@@ -6,6 +6,7 @@ from itertools import takewhile
 from typing import Any
 
 import numpy as np
+from scipy import sparse
 
 from lrbench.errors import InputError
 from lrbench.models.first_stage import FIRST_STAGES, MAX_ITER, TOL
@@ -96,28 +97,34 @@ class AdaptiveLassoClassifier(_WeightedLasso):
 
     def _binary_solver(self, X: Any, loss: LogisticLoss) -> _Solve:
         first_stage = FIRST_STAGES[self.first_stage](X, loss)
-        lasso = LassoSolver(X)
-        start = None
 
         @lru_cache(maxsize=1)
-        def strongest(lambda_initial: float, gamma: float) -> tuple[np.ndarray, bool]:
-            """Each feature's penalty at λ_max, and whether the first stage converged."""
-            nonlocal start
-            start = None
-            scores, converged = first_stage(lambda_initial)
+        def second_stage(lambda_initial: float, gamma: float) -> _Solve:
+            scores, scored_well = first_stage(lambda_initial)
             shares = (scores / (scores.max() or 1.0)) ** gamma
-            factors = np.append(1 / np.maximum(shares, 1 / _FORBIDDING), 0.0)
-            largest = lasso.lambda_max(loss, factors) if scores.any() else 0.0
-            return factors * (largest or 1.0), converged
+            # Where few features have a score, the solver is shown no others.
+            is_few = 0 < np.count_nonzero(scores) < len(scores) / 10
+            shown = np.flatnonzero(scores) if is_few else np.arange(len(scores))
+            lasso = LassoSolver(_columns(X, shown) if is_few else X)
+            factors = np.append(1 / np.maximum(shares[shown], 1 / _FORBIDDING), 0.0)
+            factors *= (lasso.lambda_max(loss, factors) if scores.any() else 0.0) or 1.0
+            start = None
 
-        def solve(lambda_initial: float, gamma: float, lambda_ratio: float) -> Solution:
-            nonlocal start
-            l1, converged = strongest(lambda_initial, gamma)
-            solution = lasso.solve(loss, lambda_ratio * l1, start, TOL, MAX_ITER)
-            start = solution.w if solution.converged else None
-            return solution._replace(converged=solution.converged and converged)
+            def solve(lambda_ratio: float) -> Solution:
+                nonlocal start
+                solution = lasso.solve(loss, lambda_ratio * factors, start, TOL, MAX_ITER)
+                start = solution.w if solution.converged else None
+                w = np.zeros(len(scores) + 1)
+                w[shown], w[-1] = solution.w[:-1], solution.w[-1]
+                return solution._replace(w=w, converged=solution.converged and scored_well)
 
-        return solve
+            return solve
+
+        return lambda initial, gamma, ratio: second_stage(initial, gamma)(ratio)
+
+
+def _columns(X: Any, chosen: np.ndarray) -> Any:
+    return X[:, chosen] if sparse.issparse(X) else X.take(chosen, axis=1)
 
 
 class SCADClassifier(_WeightedLasso):

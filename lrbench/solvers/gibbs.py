@@ -4,21 +4,15 @@ A row is positive when x·β + ε > 0, with ε of density exp(−|ε|/2)/4. The 
 both written as scale mixtures of normals, so that β is normal given the scales.
 """
 
-from typing import Any
-
 import numpy as np
-from llvmlite.binding import add_symbol
-from numba import types
-from numba.extending import get_cython_function_address
 
 from lrbench.solvers.cholesky import backward, factorize, forward
 from lrbench.solvers.jit import kernel
+from lrbench.solvers.products import LINE, STRIP, aligned_zeros, multiply
 from lrbench.solvers.rows import row_add, row_dot
 
-# Bound by name, since a kernel that holds an address cannot be cached.
-add_symbol("lrbench_dsyrk", get_cython_function_address("scipy.linalg.cython_blas", "dsyrk"))
-_dsyrk: Any = types.ExternalFunction("lrbench_dsyrk", types.void(*[types.uintp] * 10))
-_LOWER, _TRANSPOSED, _PLAIN = map(ord, "LTN")
+# Rows are scaled a block at a time and multiplied while in the cache: a small one up to this width.
+_NARROW = 600
 
 # h = τ(1 − τ) at the median, and the variance 2/h of an error per unit of its scale.
 _H, _KAPPA = 0.25, 8.0
@@ -27,18 +21,24 @@ _INTERCEPT_VARIANCE = 100.0
 _HYPERPRIOR = 0.1
 
 
+def design_matrix(X: np.ndarray) -> np.ndarray:
+    """X with the intercept's column last, transposed if that leaves it with more rows."""
+    n, d = X.shape
+    design = np.empty((max(n, d + 1), min(n, d + 1)))
+    by_sample = design.T if n <= d else design
+    by_sample[:, :-1], by_sample[:, -1] = X, 1.0
+    return design
+
+
 @kernel
 def sample_posterior(
-    X: np.ndarray, sign: np.ndarray, n_sweeps: int, burn_in: int, rng: np.random.Generator
+    design: np.ndarray, sign: np.ndarray, n_sweeps: int, burn_in: int, rng: np.random.Generator
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Each weight's posterior mean, and its probability of being positive.
-
-    X's last column is the intercept's, and `sign` is ±1.
-    """
-    n, size = X.shape
-    beta, mean, positive = np.zeros(size), np.zeros(size), np.zeros(size)
-    error_scale, prior_sd = np.empty(n), np.empty(size)
-    A, target, draw = np.empty((n, size)), np.empty(n), np.empty(size)
+    """Each weight's posterior mean, and its probability of being positive. `sign` is ±1."""
+    n = len(sign)
+    size = design.size // n
+    mean, positive, prior_sd, draw = np.zeros(size), np.zeros(size), np.empty(size), np.empty(size)
+    eta, error_scale, precision, target = np.zeros(n), np.empty(n), np.empty(n), np.empty(n)
     for i in range(n):
         error_scale[i] = 1.0
     for j in range(size):
@@ -46,69 +46,76 @@ def sample_posterior(
     prior_sd[size - 1], lambda_squared = np.sqrt(_INTERCEPT_VARIANCE), 1.0
     for sweep in range(n_sweeps):
         for i in range(n):
-            eta, sd = row_dot(X, i, beta), np.sqrt(_KAPPA * error_scale[i])
-            error = sign[i] * sd * normal_above(-sign[i] * eta / sd, rng)
+            sd = np.sqrt(_KAPPA * error_scale[i])
+            error = sign[i] * sd * normal_above(-sign[i] * eta[i] / sd, rng)
             error_scale[i] = reciprocal_wald(_H * abs(error), 0.5 / _H, rng)
-            precision = 1 / np.sqrt(_KAPPA * error_scale[i])
-            target[i] = (eta + error) * precision - rng.standard_normal()
-            for j in range(size):
-                A[i, j] = X[i, j] * prior_sd[j] * precision
+            precision[i] = 1 / np.sqrt(_KAPPA * error_scale[i])
+            target[i] = (eta[i] + error) * precision[i] - rng.standard_normal()
         for j in range(size):
             draw[j] = rng.standard_normal()
-        condition(A, target, draw)
+        condition(design, precision, prior_sd, target, draw, eta)
         variances, rate = 0.0, np.sqrt(lambda_squared)
         for j in range(size):
-            beta[j] = prior_sd[j] * draw[j]
+            beta = prior_sd[j] * draw[j]
             if j < size - 1:
-                variance = reciprocal_wald(abs(beta[j]) / rate, lambda_squared, rng)
+                variance = reciprocal_wald(abs(beta) / rate, lambda_squared, rng)
                 prior_sd[j] = np.sqrt(variance)
                 variances += variance
             if sweep >= burn_in:
-                mean[j] += beta[j] / (n_sweeps - burn_in)
-                positive[j] += (beta[j] > 0) / (n_sweeps - burn_in)
+                mean[j] += beta / (n_sweeps - burn_in)
+                positive[j] += (beta > 0) / (n_sweeps - burn_in)
         lambda_squared = rng.standard_gamma(size - 1 + _HYPERPRIOR) / (_HYPERPRIOR + variances / 2)
     return mean, positive
 
 
 @kernel
-def condition(A: np.ndarray, target: np.ndarray, draw: np.ndarray) -> None:
-    """draw ← (AᵀA + I)⁻¹(Aᵀ·target + draw), solving in the smaller dimension; spoils `target`.
+def condition(
+    design: np.ndarray,
+    precision: np.ndarray,
+    prior_sd: np.ndarray,
+    target: np.ndarray,
+    draw: np.ndarray,
+    eta: np.ndarray,
+) -> None:
+    """draw ← (AᵀA + I)⁻¹(Aᵀ·target + draw) and eta ← X·(prior_sd·draw), solving in the smaller
+    dimension, for A = diag(precision)·X·diag(prior_sd).
 
     With noise in `target`, this turns a draw from the prior into one from the posterior.
     """
-    n, size = A.shape
-    is_wide, side = n < size, min(n, size)
-    H, R, order = np.zeros((side, side)), np.empty((side, side)), np.empty(side, np.uint64)
+    length, side = design.shape
+    is_wide = len(target) < len(draw)
+    down, across = (prior_sd, precision) if is_wide else (precision, prior_sd)
+    most_rows, strip = (96, STRIP) if side <= _NARROW else (384, 16 * STRIP)
+    H, block = aligned_zeros(side, side), aligned_zeros(min(length, most_rows), side)
+    R, order, x = np.empty((side, side)), np.empty(side, np.uint64), np.empty(side)
     for k in range(side):
-        H[k, k], order[k] = 1.0, k
-    _add_gram(A, is_wide, H)
+        H[k, k], order[k], x[k] = 1.0, k, target[k] if is_wide else draw[k]
+    for start in range(0, length, most_rows):
+        height = min(most_rows, length - start)
+        for i in range(height):
+            row = start + i
+            scale, share = down[row], -draw[row] if is_wide else target[row]
+            for k in range(side):
+                block[i, k] = design[row, k] * scale * across[k]
+                x[k] += share * block[i, k]
+        for top in range(0, side, strip):
+            bottom, left = min(top + strip, side), top // LINE * LINE
+            multiply(block[:height, top:bottom].T, block[:height, left:], H[top:bottom, left:], 1.0)
     factorize(H, R, order, side)
-    if is_wide:
-        for i in range(n):
-            target[i] -= row_dot(A, i, draw)
-        forward(R, side, target)
-        backward(R, side, target)
-    for i in range(n):
-        row_add(A, i, target[i], draw, None)
-    if not is_wide:
-        forward(R, side, draw)
-        backward(R, side, draw)
-
-
-@kernel
-def _add_gram(A: np.ndarray, of_rows: bool, H: np.ndarray) -> None:
-    """Add AAᵀ, or else AᵀA, to H's upper triangle."""
-    arguments = np.empty(8, dtype=np.int32)
-    arguments[0], arguments[1] = _LOWER, _TRANSPOSED if of_rows else _PLAIN
-    arguments[2], arguments[3] = len(H), A.shape[1] if of_rows else A.shape[0]
-    arguments[4] = A.shape[1]
-    arguments.view(np.float64)[3] = 1.0
-    at, word = arguments.ctypes.data, np.uint64(4)
-    side, inner, stride = at + np.uint64(8), at + np.uint64(12), at + np.uint64(16)
-    one = at + np.uint64(24)
-    _dsyrk(at, at + word, side, inner, one, A.ctypes.data, stride, one, H.ctypes.data, side)
-    # A last use, without which numba frees the arguments before the call.
-    arguments[0] = 0
+    forward(R, side, x)
+    backward(R, side, x)
+    for k in range(side):
+        if is_wide:
+            eta[k] = 0.0
+        else:
+            draw[k] = x[k]
+        x[k] *= across[k]
+    for row in range(length):
+        if is_wide:
+            draw[row] += prior_sd[row] * row_dot(design, row, x)
+            row_add(design, row, prior_sd[row] * draw[row], eta, None)
+        else:
+            eta[row] = row_dot(design, row, x)
 
 
 @kernel

@@ -11,7 +11,7 @@ from lrbench.limits import EDGES
 
 # Features are screened a band at a time, against tiles that fit in the cache.
 _BAND, _TILE = 256, 768
-_BLOCK_VALUES = 1 << 20
+_BLOCK_VALUES, _CACHED_VALUES = 1 << 20, 1 << 16
 # Where the screen passes most features, it is tried again only after this many bands.
 _RETRY = 8
 # A column is constant when its spread is this small beside its mean: what is left is rounding.
@@ -56,11 +56,23 @@ def label_correlations(
     X: Any, label: np.ndarray, sample_weight: np.ndarray | None = None
 ) -> np.ndarray:
     """Each column's correlation with a numeric label; 0 for a constant column."""
-    columns = (
-        _unit_sparse(X, sample_weight)[0] if sparse.issparse(X) else unit_columns(X, sample_weight)
-    )
-    # The label is centred, so the columns need not be.
-    return unit_columns(label[:, None], sample_weight)[:, 0] @ columns
+    (n_samples, n_features), share = X.shape, _shares(X.shape[0], sample_weight)
+    weights = np.array([share, np.sqrt(share) * unit_columns(label[:, None], sample_weight)[:, 0]])
+    # Measured from one of its rows, a dense column's variance loses no digits to its mean.
+    is_sparse = sparse.issparse(X)
+    origin = 0.0 if is_sparse else X[share.argmax()].astype(np.float64)
+    height = n_samples if is_sparse else max(_CACHED_VALUES // n_features, 8)
+    sums, squares = np.zeros((2, n_features)), np.zeros(n_features)
+    for start in range(0, n_samples, height):
+        rows = slice(start, start + height)
+        block = X.astype(np.float64) if is_sparse else X[rows] - origin
+        sums += weights[:, rows] @ block
+        values = block.data if is_sparse else block
+        values *= values
+        squares += share[rows] @ block
+    mean, covariance = sums
+    noise = _CONSTANT * mean**2 + (_CONSTANT * origin) ** 2
+    return covariance * _inverse_spread(squares - mean**2, noise)
 
 
 def unit_columns(X: np.ndarray, sample_weight: np.ndarray | None = None) -> np.ndarray:
@@ -104,7 +116,7 @@ def _upper_blocks(
         chosen: Any = slice(start, None)
         if len(others) > _BAND and (helps or start % (_RETRY * _BAND) == 0):
             passed = screen(start)
-            if helps := 2 * np.count_nonzero(passed) < len(others):
+            if helps := bool(passed.mean() < 0.5):
                 others = chosen = others[passed]
         right, height = columns[:, chosen], max(32, _BLOCK_VALUES // max(len(others), 1))
         for first in range(start, stop, height):

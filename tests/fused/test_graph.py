@@ -66,6 +66,15 @@ def test_constants_have_no_edges_and_duplicates_always_have_one(form):
         assert np.argwhere(correlation_graph(X, threshold).toarray()).tolist() == [[0, 4]]
 
 
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+def test_label_correlations_survive_offsets_and_constants(dtype):
+    rng = np.random.default_rng(0)
+    X, y = rng.integers(-9, 9, size=(300, 500)).astype(dtype), rng.integers(2, size=300)
+    expected = np.corrcoef(y, X.T)[0, 1:]
+    X[:, 0], expected[0] = 0.1, 0.0
+    np.testing.assert_allclose(label_correlations(X + dtype(1e7), y), expected, atol=1e-13)
+
+
 def test_too_many_edges_are_refused(monkeypatch):
     monkeypatch.setattr(correlation, "EDGES", correlation.EDGES._replace(most=10))
     with pytest.raises(InputError, match="Raise the correlation threshold"):

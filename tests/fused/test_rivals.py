@@ -116,13 +116,17 @@ def test_inverse_gaussian_variates(mean, shape):
     assert stats.kstest(draws, stats.invgauss(mean / shape, scale=shape).cdf).pvalue > 1e-3
 
 
-@pytest.mark.parametrize("shape", [(5, 12), (7, 7), (12, 5)])
+@pytest.mark.parametrize("shape", [(5, 12), (7, 7), (12, 5), (600, 9), (9, 600)])
 def test_conditioning_in_either_dimension(shape):
     rng = np.random.default_rng(0)
-    A, target, draw = rng.normal(size=shape), rng.normal(size=shape[0]), rng.normal(size=shape[1])
-    expected = np.linalg.solve(A.T @ A + np.eye(shape[1]), A.T @ target + draw)
-    gibbs.condition(A, target, draw)
+    n, size = shape
+    X = np.column_stack([rng.normal(size=(n, size - 1)), np.ones(n)])
+    (precision, target, eta), (prior_sd, draw) = rng.random((3, n)), rng.random((2, size))
+    A = precision[:, None] * X * prior_sd
+    expected = np.linalg.solve(A.T @ A + np.eye(size), A.T @ target + draw)
+    gibbs.condition(gibbs.design_matrix(X[:, :-1]), precision, prior_sd, target, draw, eta)
     np.testing.assert_allclose(draw, expected)
+    np.testing.assert_allclose(eta, X @ (prior_sd * expected))
 
 
 def test_the_sampler_finds_the_posterior_mean_that_quadrature_finds():
