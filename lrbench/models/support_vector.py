@@ -13,9 +13,9 @@ from lrbench.solvers.ridge import Basis, check_finite
 from lrbench.solvers.svm import DualPath
 from lrbench.solvers.svm_primal import PrimalPath
 
-# With this many rows, and this many for each feature, a kernel matrix is the slower way: the
+# With this many rows, and this many for each feature, a kernel matrix is the slower way: linear
 # classes are then seldom separable. QSSVM's strong penalty keeps its dual easy for longer.
-_MANY_ROWS, _ROWS_PER_FEATURE = {"linear": 200, "quadratic_surface": 4000, "rbf": np.inf}, 2
+_TALL = {"linear": (200, 2), "quadratic_surface": (4000, 16), "rbf": (np.inf, 1)}
 
 _Path = DualPath | PrimalPath
 
@@ -96,7 +96,9 @@ class SupportVectorClassifier(PerClassClassifier):
         width = self._width(X)
         if self.kernel == "quadratic_surface":
             limits.DENSE_VALUES.check(len(X) * width, "Use fewer rows or features.")
-        if len(X) >= max(_MANY_ROWS[self.kernel], _ROWS_PER_FEATURE * width):
+        many_rows, rows_per_feature = _TALL[self.kernel]
+        if len(X) >= max(many_rows, rows_per_feature * width):
+            limits.DENSE_SIDE.check(width, "Use fewer features.")
             basis = Basis(self._lift(X))
             features = basis(X)
             check_finite(np.atleast_2d(np.vdot(features, features)))

@@ -17,7 +17,7 @@ from lrbench.solvers.lifts import power_products
 from lrbench.solvers.products import mirror
 from lrbench.solvers.thin_svd import WELL_CONDITIONED, thin_svd
 
-_BLOCK_VALUES = 1 << 20
+_CACHED_VALUES = 1 << 16
 _BY_P4 = 7 / 64
 
 # (K + shift·I)⁻¹: its block on each class's own rows, and its product with each row of a matrix.
@@ -110,7 +110,7 @@ def surface_distances(
 ) -> np.ndarray:
     """|F(x)|, over ‖∇F(x)‖ if `first_order`, as (rows, surfaces) for weights (surfaces, n)."""
     distances = np.empty((len(X), len(weights)))
-    height = max(_BLOCK_VALUES // max(samples.shape), 256)
+    height = max(_CACHED_VALUES // len(samples), 128)
     for start in range(0, len(X), height):
         block, distance = X[start : start + height], distances[start : start + height]
         K, *derivatives = _kernel(block, samples)
@@ -128,19 +128,27 @@ def _gradient_norms(
     by_p1: np.ndarray,
     by_p2: np.ndarray,
 ) -> np.ndarray:
-    """∂F/∂x_j sums a·(s_j·∂K/∂p₁ + 2·x_j·s_j²·∂K/∂p₂ + 4·x_j³·s_j⁴·∂K/∂p₄) over the samples s."""
     squared = np.full((len(X), len(weights)), np.finfo(float).tiny)
-    width = max(_BLOCK_VALUES // (len(weights) * max(len(X), len(samples))), 1)
+    width = max(_CACHED_VALUES // max(by_p1.size, squared.size), 1)
     for start in range(0, X.shape[1], width):
         features = slice(start, start + width)
-        x, s = X[:, features, None], samples[:, features, None]
-        terms = np.multiply(s, weights.T[:, None], order="C")
-        gradient = np.tensordot(by_p1, terms, 1) + linear.T[features]
-        terms *= s
-        gradient += 2 * x * np.tensordot(by_p2, terms, 1)
-        gradient += 4 * _BY_P4 * (x * x * x) * np.einsum("ijk,ij->jk", terms, s[..., 0] ** 2)
-        squared += np.einsum("ijk,ijk->ik", gradient, gradient)
+        partials = _partials(X.T[features].copy(), samples.T[features].copy(), by_p1, by_p2)
+        gradient = np.tensordot(partials, weights.T, 1) + linear.T[features, None]
+        squared += np.einsum("jik,jik->ik", gradient, gradient)
     return np.sqrt(squared)
+
+
+@kernel
+def _partials(x: np.ndarray, s: np.ndarray, by_p1: np.ndarray, by_p2: np.ndarray) -> np.ndarray:
+    """∂K(x, s)/∂x_j as (features, rows, samples), from x and s with a row per feature."""
+    partials = np.empty((len(x), *by_p1.shape))
+    for j in range(len(x)):
+        for i in range(x.shape[1]):
+            for k in range(s.shape[1]):
+                product = x[j, i] * s[j, k]
+                higher = product * (2 * by_p2[i, k] + 4 * _BY_P4 * product**2)
+                partials[j, i, k] = s[j, k] * (by_p1[i, k] + higher)
+    return partials
 
 
 def _kernel(A: np.ndarray, B: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:

@@ -19,6 +19,7 @@ from lrbench.models.kernel_ridge import KernelRidgeClassifier
 from lrbench.models.least_squares import WithinClassScatterClassifier
 from lrbench.models.low_rank import LowRankTargetClassifier
 from lrbench.models.support_vector import SupportVectorClassifier
+from lrbench.solvers.lifts import GradientNormLift
 from lrbench.solvers.svm import DualPath
 from lrbench.solvers.svm_primal import PrimalPath
 from lrbench.solvers.thin_svd import thin_svd
@@ -98,7 +99,7 @@ def test_primal_svm_closes_its_duality_gap(n, d, log_scale, separable, log_Cs, s
 @pytest.mark.parametrize("n_classes", [2, 3])
 def test_svm_on_many_rows_is_scikit_learns(blobs, C, n_classes):
     X, y, new = blobs(300, 4, n_classes)
-    reference = OneVsRestClassifier(SVC(C=C, kernel="linear", tol=1e-8)).fit(X, y)
+    reference = OneVsRestClassifier(SVC(C=C, kernel="linear", tol=1e-5)).fit(X, y)
     model = SupportVectorClassifier(C, tol=1e-8).fit(X, y)
     assert_allclose(model.decision_function(new), reference.decision_function(new), atol=1e-4)
 
@@ -110,6 +111,16 @@ def test_only_a_finite_lift_takes_more_rows_than_a_kernel_matrix_can():
     assert SupportVectorClassifier(1e4, "quadratic_surface").fit(X, ring).score(X, ring) > 0.99
     with pytest.raises(InputError, match="a row per sample"):
         SupportVectorClassifier(kernel="rbf").fit(X, ring)
+
+
+def test_qssvm_on_many_rows_is_an_svm_on_its_lift(blobs):
+    X, y, new = blobs(4000, 2, n_classes=2)
+    lifted = GradientNormLift(X).features
+    reference = SVC(C=30, kernel="linear", tol=1e-8).fit(lifted(X), y)
+    model = SupportVectorClassifier(30, "quadratic_surface", tol=1e-8).fit(X, y)
+    assert_allclose(
+        model.decision_function(new), reference.decision_function(lifted(new)), atol=1e-4
+    )
 
 
 @pytest.mark.parametrize("dependent_columns", [False, True])
