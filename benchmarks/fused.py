@@ -1,16 +1,17 @@
-"""The exact fused-lasso solver against cvxpy with Clarabel, on microarray data."""
+"""The exact fused-lasso solver against cvxpy with Clarabel, on microarrays and on every shape."""
 
-import tracemalloc
 import warnings
 from functools import partial
+from typing import Any
 
 import cvxpy as cp
 import numpy as np
 from scipy import sparse
 from sklearn.preprocessing import scale
 
+from benchmarks.rivals import SHAPES, rows, timed
 from benchmarks.timing import best_time, duration, print_header, print_row
-from lrbench import FusedLogisticRegression
+from lrbench import FusedLogisticRegression, Grid
 from lrbench.data import load
 
 SETS = ("colon", "dlbcl", "prostate_tumor", "prostate")
@@ -57,18 +58,29 @@ def compare(name: str, keep: int | None, lambdas: tuple[float, float]) -> None:
         print_row(*cells, duration(theirs), f"{theirs / ours:.0f}×", excess)
 
 
-def whole_genome(name: str) -> None:
-    X, y = genes(name)
-    fit = partial(FusedLogisticRegression(*PAPER).fit, X, y)
-    seconds, model = best_time(fit, warm_up=False)
-    # numba's allocations are traced along with NumPy's.
-    tracemalloc.start()
-    fit()
-    peak = tracemalloc.get_traced_memory()[1]
-    tracemalloc.stop()
-    gap = f"{model.dual_gap_ / model.objective_:.0e}"
-    size = f"{X.shape[1]:,}", f"{model.n_edges_:,}"
-    print_row(name, *size, duration(seconds), gap, f"{peak / 1e6:.0f} MB")
+def large_fit(name: str, model: FusedLogisticRegression, X: Any, y: np.ndarray, peer: bool) -> None:
+    seconds, model, memory = timed(partial(model.fit, X, y), X)
+    assert model.converged_
+    size = "{:,} × {:,}".format(*X.shape), f"{model.n_edges_:,}"
+    gap, versus = f"{model.dual_gap_ / model.objective_:.0e}", ["", ""]
+    if peer:
+        lambdas = model.lambda1, model.lambda2
+        solve = partial(clarabel, X, y, model.adjacency(X).tocoo(), lambdas)
+        theirs, objective = best_time(solve, budget=0.2, warm_up=False)
+        assert model.objective_ <= objective * (1 + 1e-6)
+        versus = [duration(theirs), f"{theirs / seconds:.0f}×"]
+    print_row(name, *size, duration(seconds), memory, gap, *versus)
+
+
+def shaped_fit(name: str, tenth: bool) -> None:
+    """Sparse features form a chain and a volume's a grid; the others are joined by correlation."""
+    X, y = rows(name, tenth)
+    d = X.shape[1]
+    graph = {"Sparse": Grid((d,)), "Volume": Grid((50, 50, max(d // 2500, 1)))}.get(name)
+    lambda1 = 0.1 * FusedLogisticRegression(lambda2=0).lambda_max(X, y)
+    FusedLogisticRegression(graph=Grid((10,))).fit(X[:50, :10].copy(), y[:50])  # compiles
+    model = FusedLogisticRegression(lambda1, lambda1 / 4, graph=graph)
+    large_fit(name, model, X, y, peer=name == "Tiny" or (tenth and name == "Wide"))
 
 
 def main() -> None:
@@ -91,12 +103,16 @@ def main() -> None:
             compare(name, 200, lambdas)
     compare("dlbcl", None, PAPER)
     compare("colon", None, PAPER)
+    columns = ["Data", "Size", "Edges", "lrbench", "Memory / X", "Relative duality gap"]
     print_header(
-        "Fused lasso on every gene",
-        ["Data", "Genes", "Edges", "lrbench", "Relative duality gap", "Peak memory of the fit"],
+        "Fused lasso on every gene, and on every shape", [*columns, "Clarabel", "Speed-up"]
     )
     for name in SETS:
-        whole_genome(name)
+        large_fit(name, FusedLogisticRegression(*PAPER), *genes(name), peer=False)
+    for name in SHAPES:
+        for tenth in [False] if name == "Tiny" else [True, False]:
+            shaped_fit(name, tenth)
+    print("\nClarabel is given only the shapes that it finishes in a few seconds.")
 
 
 if __name__ == "__main__":
