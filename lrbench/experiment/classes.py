@@ -20,10 +20,9 @@ class Classes:
 
     def predict(self, estimator: Any, X: Any, truth: np.ndarray) -> Predictions:
         proba = estimator.predict_proba(X) if hasattr(estimator, "predict_proba") else None
-        predicted = np.ravel(estimator.predict(X))
-        if scores_each_class(estimator):
-            decision = estimator.decision_function(X)
-        else:
+        decision = estimator.decision_function(X) if scores_each_class(estimator) else None
+        predicted = _predicted(estimator, X, decision, proba)
+        if decision is None:
             evidence = np.eye(len(self.present))[predicted] if proba is None else proba
             logs = np.log(np.maximum(evidence, LEAST_PROBABILITY))
             decision = logs[:, 1] - logs[:, 0] if len(self.present) == 2 else logs
@@ -47,6 +46,17 @@ class Classes:
         wide = np.full((len(columns), self.n_classes), filler)
         wide[:, self.present] = columns
         return wide
+
+
+def _predicted(estimator: Any, X: Any, decision: Any, proba: Any) -> np.ndarray:
+    """What `predict` gives, without asking where it is slow and known to repeat the scores."""
+    is_theirs = getattr(estimator.predict, "__module__", "").startswith("sklearn.")
+    name = estimator.predict.__qualname__ if is_theirs else ""
+    if name in ("KNeighborsClassifier.predict", "ForestClassifier.predict"):
+        return proba.argmax(axis=1)
+    if name == "BaseSVC.predict" and len(estimator.classes_) == 2:
+        return (decision >= 0).astype(np.intp)
+    return np.ravel(estimator.predict(X))
 
 
 def scores_each_class(estimator: Any) -> bool:
