@@ -178,6 +178,9 @@ class FusedLogisticRegression(PenalizedLogisticRegression):
         if self.max_iter is not None:
             check_number("max_iter", self.max_iter, positive=True, whole=True)
 
+    def _takes_raw_rows(self) -> bool:
+        return self.solver == "exact" and self.lambda2 == 0
+
     def _fitter(self, X: Any, losses: Sequence[LogisticLoss]) -> Fitter:
         self._check_parameters()
         max_iter = int(self.max_iter or _MAX_ITER[self.solver])

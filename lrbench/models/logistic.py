@@ -61,7 +61,7 @@ class PenalizedLogisticRegression(CheckedClassifier):
         return self
 
     def path(self, X: Any, y: np.ndarray, X_eval: Any) -> Path:
-        """A function that fits many settings on (X, y) and scores X_eval; see `HasPath`."""
+        """A function that fits many settings on (X, y) and scores X_eval; see `models.path`."""
         base = copy(self)
         X, y = base._check_training_rows(X, y)
         X_eval = base._check_rows(X_eval).astype(np.float64, copy=False)

@@ -1,7 +1,13 @@
-"""The path protocol: many parameter settings fitted on one training set."""
+"""The path protocol: many parameter settings fitted on one training set.
+
+`estimator.path(X, y, X_eval)` prepares to fit on (X, y) and score X_eval, and leaves the estimator
+itself unfitted. The `Path` that it returns may be called many times, with a whole grid or one
+setting, and reuses what it can between calls. Each setting overrides any of the estimator's
+parameters. A path does not warn: `converged` says how each fit ended.
+"""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from typing import Any, NamedTuple, Protocol, runtime_checkable
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -18,15 +24,3 @@ class PathPoint(NamedTuple):
 
 
 Path = Callable[[Sequence[Setting]], Iterator[PathPoint]]
-
-
-@runtime_checkable
-class HasPath(Protocol):
-    def path(self, X: Any, y: np.ndarray, X_eval: Any) -> Path:
-        """Prepare to fit on (X, y) and score X_eval, leaving the estimator itself unfitted.
-
-        Each setting overrides any of the estimator's parameters. The result may be called many
-        times, with a whole grid or one setting, and reuses what it can between calls. It does not
-        warn: `converged` says how each fit ended.
-        """
-        ...

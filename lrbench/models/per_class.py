@@ -80,7 +80,7 @@ class PerClassClassifier(CheckedClassifier):
         return _decision(self._scores(self._check_rows(X)))
 
     def path(self, X: Any, y: np.ndarray, X_eval: Any) -> Path:
-        """A function that fits many settings on (X, y) and scores X_eval; see `HasPath`."""
+        """A function that fits many settings on (X, y) and scores X_eval; see `models.path`."""
         base = copy(self)
         training = base._training(X, y)
         X_eval = base._check_rows(X_eval)

@@ -13,9 +13,10 @@ from lrbench.models.validation import check_choice, check_number
 from lrbench.solvers.loss import LogisticLoss
 from lrbench.solvers.newton import Solution
 from lrbench.solvers.quadratic_form import QuadraticForm
-from lrbench.solvers.smooth import SmoothPenalty, SmoothSolver
+from lrbench.solvers.smooth import SmoothSolver
 from lrbench.solvers.smooth_paper import PaperSolver
 from lrbench.solvers.smooth_path import SmoothPath
+from lrbench.solvers.smooth_penalty import SmoothPenalty
 from lrbench.structure.smoothing import SMOOTHINGS, Smoothing
 
 # Each solver's own tolerance and cap on steps.

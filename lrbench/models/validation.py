@@ -36,7 +36,11 @@ class CheckedClassifier(ClassifierMixin, BaseEstimator):
     def _check_training_rows(self, X: Any, y: Any, raw: bool = False) -> tuple[Any, np.ndarray]:
         """`raw` is for a solver that takes Fortran order and finds NaN and infinity itself."""
         plain_labels = type(y) is np.ndarray and y.ndim == 1 and y.dtype.kind in "iub"
-        if plain_labels and _is_plain(X, raw) and len(X) == len(y):
+        if (
+            plain_labels
+            and (_is_plain(X, raw) or (raw and _is_canonical(X)))
+            and X.shape[0] == len(y)
+        ):
             self.n_features_in_ = X.shape[1]
             self.__dict__.pop("feature_names_in_", None)
             return X, y
@@ -60,7 +64,7 @@ class CheckedClassifier(ClassifierMixin, BaseEstimator):
         if sparse.issparse(X) and not get_tags(self).input_tags.sparse:
             raise InputError(
                 f"X is sparse, and {type(self).__name__} needs a dense array. Pass X.toarray(), "
-                "or use SmoothLogisticRegression, which takes sparse rows as they are."
+                "or use a model that takes sparse rows, such as SmoothLogisticRegression."
             )
         try:
             checked = validate_data(
@@ -94,6 +98,12 @@ def check_number(name: str, value: Any, *, positive: bool = False, whole: bool =
 def check_choice(name: str, value: Any, valid: Sequence[str]) -> None:
     if not isinstance(value, str) or value not in valid:
         raise InputError(f"Unknown {name} {value!r}. {suggest(value, valid)}")
+
+
+def _is_canonical(X: Any) -> bool:
+    if not sparse.issparse(X) or X.format != "csr" or X.ndim != 2 or X.dtype not in _FLOATS:
+        return False
+    return X.nnz > 0 and X.has_canonical_format
 
 
 def _is_plain(X: Any, raw: bool = False) -> bool:

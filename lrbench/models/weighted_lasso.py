@@ -95,6 +95,9 @@ class AdaptiveLassoClassifier(_WeightedLasso):
         super()._check_parameters()
         check_choice("first_stage", self.first_stage, tuple(FIRST_STAGES))
 
+    def _takes_raw_rows(self) -> bool:
+        return self.first_stage == "lasso"
+
     def _binary_solver(self, X: Any, loss: LogisticLoss) -> _Solve:
         first_stage = FIRST_STAGES[self.first_stage](X, loss)
 
@@ -165,6 +168,9 @@ class SCADClassifier(_WeightedLasso):
         if check_number("a", self.a) <= 2:
             raise InputError(f"a is {self.a}; it must be above 2. The usual value is 3.7.")
         check_number("n_reweightings", self.n_reweightings, whole=True)
+
+    def _takes_raw_rows(self) -> bool:
+        return True
 
     def _binary_solver(self, X: Any, loss: LogisticLoss) -> _Solve:
         a, n_reweightings = float(self.a), int(self.n_reweightings)

@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
+from lrbench.solvers.dense_working_set import DenseWorkingSet
 from lrbench.solvers.fused_groups import (
     connected_groups,
     contract,
@@ -22,7 +23,7 @@ from lrbench.solvers.loss import LogisticLoss, balance, conjugate
 from lrbench.solvers.mincut import Network
 from lrbench.solvers.newton import Point, Solution, locate, minimize
 from lrbench.solvers.rows import row_add
-from lrbench.solvers.working_set import DenseWorkingSet, SparseWorkingSet
+from lrbench.solvers.sparse_working_set import SparseWorkingSet
 
 _FEWEST_ADDED = 16
 # A KKT residual, unlike a gap, can understate the distance on collinear features.

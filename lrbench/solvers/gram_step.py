@@ -6,10 +6,8 @@ from lrbench.solvers import lasso_qp
 from lrbench.solvers.jit import kernel
 from lrbench.solvers.newton import Point
 from lrbench.solvers.quadratic_form import QuadraticForm
+from lrbench.solvers.weighted_gram import damp, is_cheap
 from lrbench.solvers.working_set import WorkingSet
-
-# Multiply-adds below which a Gram matrix is too cheap to be worth approximating.
-_CHEAP = 3e5
 
 
 class GramStep:
@@ -66,7 +64,7 @@ class GramStep:
         # A Gram matrix that is up to date and still makes no headway is too coarse.
         if stalled and drift < 0.05:
             self._precise = True
-        precise = self._precise or n * size * size < _CHEAP
+        precise = self._precise or is_cheap(n, size)
         if stalled or 2 * known < size or drift > min(0.3, 0.025 * cost):
             self._curvature = point.curvature
             if not precise:
@@ -75,7 +73,7 @@ class GramStep:
         if known == size:
             return
         rows = self._active.gram(self._curvature, known, precise)
-        _damp(rows, 1e-12 if precise else 1e-6)
+        damp(rows, precise)
         if known:
             gram = np.empty((size, size))
             gram[:known, :known], gram[known:] = self._gram, rows
@@ -100,13 +98,6 @@ def _drift(curvature: np.ndarray, before: np.ndarray) -> float:
         change += abs(curvature[i] - before[i])
         total += curvature[i]
     return change / total
-
-
-@kernel
-def _damp(last_rows: np.ndarray, damping: float) -> None:
-    first = last_rows.shape[1] - len(last_rows)
-    for k in range(len(last_rows)):
-        last_rows[k, first + k] *= 1.0 + damping
 
 
 @kernel

@@ -3,12 +3,12 @@
 from typing import Any
 
 import numpy as np
-from scipy import sparse
 
 from lrbench.solvers.loss import LogisticLoss
 from lrbench.solvers.newton import Solution
 from lrbench.solvers.quadratic_form import QuadraticForm
-from lrbench.solvers.smooth import SmoothPenalty, SmoothSolver
+from lrbench.solvers.smooth_penalty import SmoothPenalty
+from lrbench.solvers.smooth_routes import RoutedSolver
 
 
 class LassoSolver:
@@ -17,8 +17,8 @@ class LassoSolver:
     def __init__(
         self, X: Any, fit_intercept: bool = True, penalize_intercept: bool = False
     ) -> None:
-        self._solver = SmoothSolver(X, fit_intercept, penalize_intercept)
-        self._identity = QuadraticForm(sparse.eye_array(X.shape[1], format="csr"), 0.0)
+        self._solver = RoutedSolver(X, fit_intercept, penalize_intercept)
+        self._identity = QuadraticForm(np.ones(X.shape[1]), 0.0)
 
     def solve(
         self,
@@ -31,8 +31,10 @@ class LassoSolver:
     ) -> Solution:
         """Minimise, with (ridge/2)·‖w‖² added, from None or earlier weights for the same loss."""
         penalty = SmoothPenalty(l1, ridge, self._identity)
-        return self._solver.solve(loss, penalty, start, tol, max_iter)
+        return self._solver.solve(loss, penalty, start, tol, max_iter, is_alone=start is None)
 
     def lambda_max(self, loss: LogisticLoss, factors: np.ndarray) -> float:
         """The least λ at which l1 = λ·factors leaves every penalised weight at zero."""
-        return self._solver.largest_useful_l1(loss, SmoothPenalty(factors, 0.0, self._identity))
+        return self._solver.general.largest_useful_l1(
+            loss, SmoothPenalty(factors, 0.0, self._identity)
+        )

@@ -9,6 +9,7 @@ import numpy as np
 from lrbench import limits
 from lrbench.solvers.jit import kernel
 from lrbench.solvers.products import row_products
+from lrbench.solvers.thin_svd import thin_svd
 
 _LEAST_SPREAD = 1e-12
 
@@ -66,7 +67,7 @@ class QuadraticLift:
 
     def features(self, X: np.ndarray) -> np.ndarray:
         lifted = np.empty((len(X), int(self.width(X.shape[1]))))
-        _lift_rows(np.require(X, np.float64, "CW"), lifted)
+        _lift_rows(np.require(X, np.float64, ["C", "W"]), lifted)
         return lifted
 
     def kernel(self, A: np.ndarray, B: np.ndarray) -> np.ndarray:
@@ -96,7 +97,7 @@ class GradientNormLift:
 
     def __init__(self, X: np.ndarray) -> None:
         self._centring = LinearLift(X.mean(axis=0, dtype=np.float64))
-        _, singular, axes = np.linalg.svd(self._centring.features(X), full_matrices=False)
+        _, singular, axes = thin_svd(self._centring.features(X), len(X) - 1)
         # Centring leaves rounding in proportion to the size of X, not to its spread.
         size = singular[0] + np.sqrt(len(X)) * np.linalg.norm(self._centring.origin)
         kept = singular > _LEAST_SPREAD * size

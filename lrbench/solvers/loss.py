@@ -82,16 +82,22 @@ def evaluate(
 
 
 @kernel
-def balance(slope: np.ndarray, curvature: np.ndarray) -> np.ndarray:
-    """The slope after a Newton step in the intercept alone.
-
-    It sums to zero, as a dual point must when the intercept is unpenalised.
-    """
+def intercept_step(slope: np.ndarray, curvature: np.ndarray) -> float:
+    """How far a Newton step in the intercept alone lowers it."""
     total_slope = total_curvature = 0.0
     for i in range(len(slope)):
         total_slope += slope[i]
         total_curvature += curvature[i]
-    shift = total_slope / total_curvature
+    return total_slope / total_curvature
+
+
+@kernel
+def balance(slope: np.ndarray, curvature: np.ndarray) -> np.ndarray:
+    """The slope after that step.
+
+    It sums to zero, as a dual point must when the intercept is unpenalised.
+    """
+    shift = intercept_step(slope, curvature)
     balanced = np.empty(len(slope))
     for i in range(len(slope)):
         balanced[i] = slope[i] - shift * curvature[i]

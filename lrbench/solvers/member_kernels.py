@@ -3,6 +3,11 @@
 import numpy as np
 
 from lrbench.solvers.jit import kernel
+from lrbench.solvers.rows import Rows, row_moments
+
+# A feature whose gradient is this share of its l1 is likely to be needed soon.
+NEAR = 0.8
+VIOLATING = 1 + 1e-10
 
 
 @kernel
@@ -12,6 +17,24 @@ def total(values: np.ndarray) -> float:
     for k in range(len(values)):
         result += values[k]
     return result
+
+
+@kernel
+def score(
+    gradient: np.ndarray, l1: np.ndarray, is_member: np.ndarray
+) -> tuple[np.ndarray, int, int]:
+    """Turn each gradient into its ratio to l1. Returns the outsiders that are near violating
+    optimality, how many do, and how many of those are unpenalised."""
+    candidates = np.empty(len(gradient), dtype=np.int64)
+    near = violators = unpenalised = 0
+    for j in range(len(gradient)):
+        gradient[j] = abs(gradient[j]) / l1[j] if gradient[j] != 0.0 else 0.0
+        if gradient[j] > NEAR and not is_member[j]:
+            candidates[near] = j
+            near += 1
+            violators += gradient[j] > VIOLATING
+            unpenalised += l1[j] == 0.0
+    return candidates[:near], violators, unpenalised
 
 
 @kernel
@@ -37,25 +60,52 @@ def collect(
 
 @kernel
 def centre(
-    values: np.ndarray, starts: np.ndarray, features: np.ndarray, d: int, n: int, wanted: bool
+    values: np.ndarray,
+    starts: np.ndarray,
+    features: np.ndarray,
+    d: int,
+    n: int,
+    wanted: bool,
+    in_place: bool,
 ) -> tuple[np.ndarray, np.ndarray]:
-    """The means taken out of columns that lie end to end, and the squared norms left."""
+    """The means to take out of columns that lie end to end, and the squared norms left."""
     means, squared_norms = np.zeros(len(features)), np.empty(len(features))
     for k in range(len(features)):
         first, end = np.uint64(starts[k]), np.uint64(starts[k + 1])
         # Only a column without zeros can be centred at no cost in sparsity.
         if wanted and features[k] < d and end - first == n:
             # Measured from the first value, a constant column's mean is exact.
-            origin, excess = values[first], 0.0
+            origin, excess = np.float64(values[first]), 0.0
             for i in range(first, end):
                 excess += values[i] - origin
             means[k] = origin + excess / n
         mean, squares = means[k], 0.0
         for i in range(first, end):
-            values[i] -= mean
-            squares += values[i] * values[i]
+            centred = values[i] - mean
+            squares += centred * centred
+            if in_place:
+                values[i] = centred
         squared_norms[k] = squares
     return means, squared_norms
+
+
+@kernel
+def weighted_moments(C: Rows, size: int, weights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    sums, squares = np.empty(size), np.empty(size)
+    for k in range(size):
+        sums[k], squares[k] = row_moments(C, np.uint64(k), weights)
+    return sums, squares
+
+
+@kernel
+def move_up_sparse(
+    data: np.ndarray, indices: np.ndarray, starts: np.ndarray, slots: np.ndarray
+) -> None:
+    at = 0
+    for slot in slots:
+        for k in range(starts[slot], starts[slot + 1]):
+            data[at], indices[at] = data[k], indices[k]
+            at += 1
 
 
 @kernel

@@ -1,6 +1,7 @@
 """Passes over X itself, in double precision whatever X's is. Column d is the intercept's ones.
 
-Large fits wait on memory, so each of these reads X once, and a dense X several rows at a time.
+Large fits wait on memory, so each of these reads X once, and a dense X from its four
+quarters together, since memory is fastest at several streams.
 """
 
 import numpy as np
@@ -9,7 +10,8 @@ from lrbench.solvers.jit import kernel
 from lrbench.solvers.loss import sigmoid
 from lrbench.solvers.rows import Rows, row_add, row_dot
 
-_BATCH = 8
+# Up to this many values, X stays in the cache.
+CACHED_VALUES = 1 << 18
 
 
 def read_only(X: np.ndarray) -> np.ndarray:
@@ -23,14 +25,14 @@ def read_only(X: np.ndarray) -> np.ndarray:
 def add_weighted_rows(X: np.ndarray, weights: np.ndarray, total: np.ndarray) -> None:
     """total += [X 1]ᵀ·weights."""
     n, d = X.shape
-    for block in range(n // 4):
-        i = 4 * block
-        a, b, c, e = weights[i], weights[i + 1], weights[i + 2], weights[i + 3]
+    quarter = n // 4
+    for i in range(quarter):
+        i1, i2, i3 = i + quarter, i + 2 * quarter, i + 3 * quarter
+        a, b, c, e = weights[i], weights[i1], weights[i2], weights[i3]
         for j in range(d):
-            total[j] += a * X[i, j] + b * X[i + 1, j] + c * X[i + 2, j] + e * X[i + 3, j]
-    for i in range(n - n % 4, n):
-        for j in range(d):
-            total[j] += weights[i] * X[i, j]
+            total[j] += a * X[i, j] + b * X[i1, j] + c * X[i2, j] + e * X[i3, j]
+    for i in range(4 * quarter, n):
+        row_add(X, i, weights[i], total, None)
     for i in range(n):
         total[d] += weights[i]
 
@@ -56,31 +58,30 @@ def there_and_back(
 ) -> tuple[np.ndarray, np.ndarray]:
     """z = [X 1]·v and [X 1]ᵀ·r, over `rows`. r is weight·z, or given `sign` the loss's slope.
 
-    `weight` and `sign` have an entry for each of `rows`. While one batch of rows is fetched for its
-    z, the batch before it, still cached, is added up.
+    `weight` and `sign` have an entry for each of `rows`, and sums are in v's precision. While four
+    rows are fetched for their z, the four before them, still cached, are added up.
     """
     count, d = len(rows), X.shape[1]
-    z, r, total = np.empty(count + 2 * _BATCH), np.zeros(_BATCH), np.zeros(d + 1)
-    ahead, behind = np.zeros(_BATCH, dtype=np.uint64), np.zeros(_BATCH, dtype=np.uint64)
-    for start in range(0, count + _BATCH, _BATCH):
-        for k in range(_BATCH):
-            ahead[k], behind[k] = rows[start + k if start + k < count else count - 1], ahead[k]
-        for k in range(0, _BATCH, 4):
-            i0, i1, i2, i3 = ahead[k], ahead[k + 1], ahead[k + 2], ahead[k + 3]
-            p0, p1, p2, p3 = behind[k], behind[k + 1], behind[k + 2], behind[k + 3]
-            r0, r1, r2, r3 = r[k], r[k + 1], r[k + 2], r[k + 3]
-            z0 = z1 = z2 = z3 = v[d]
-            for j in range(d):
-                z0, z1 = z0 + X[i0, j] * v[j], z1 + X[i1, j] * v[j]
-                z2, z3 = z2 + X[i2, j] * v[j], z3 + X[i3, j] * v[j]
-                total[j] += r0 * X[p0, j] + r1 * X[p1, j] + r2 * X[p2, j] + r3 * X[p3, j]
-            total[d] += r0 + r1 + r2 + r3
-            at = start + k
-            z[at], z[at + 1], z[at + 2], z[at + 3] = z0, z1, z2, z3
-            r[k] = r[k + 1] = r[k + 2] = r[k + 3] = 0.0
-        for k in range(_BATCH if start + _BATCH < count else count - start):
-            i = np.uint64(start + k)
-            r[k] = weight[i] * (z[i] if sign is None else -sign[i] * sigmoid(-sign[i] * z[i]))
+    quarter, last = -(-count // 4), count - 1
+    z, r, total = np.empty(4 * quarter), np.zeros(4, v.dtype), np.zeros(d + 1, v.dtype)
+    i0 = i1 = i2 = i3 = rows[0]
+    for k in range(quarter + 1):
+        p0, p1, p2, p3 = i0, i1, i2, i3
+        r0, r1, r2, r3 = r[0], r[1], r[2], r[3]
+        i0, i1 = rows[min(k, last)], rows[min(k + quarter, last)]
+        i2, i3 = rows[min(k + 2 * quarter, last)], rows[min(k + 3 * quarter, last)]
+        z0 = z1 = z2 = z3 = v[d]
+        for j in range(d):
+            z0, z1 = z0 + X[i0, j] * v[j], z1 + X[i1, j] * v[j]
+            z2, z3 = z2 + X[i2, j] * v[j], z3 + X[i3, j] * v[j]
+            total[j] += r0 * X[p0, j] + r1 * X[p1, j] + r2 * X[p2, j] + r3 * X[p3, j]
+        total[d] += r0 + r1 + r2 + r3
+        for stream in range(4 if k < quarter else 0):
+            at, found = k + stream * quarter, (z0, z1, z2, z3)[stream]
+            i = np.uint64(min(at, last))
+            z[at] = found
+            slope = found if sign is None else -sign[i] * sigmoid(-sign[i] * found)
+            r[stream] = weight[i] * slope if at < count else 0.0
     return z[:count], total
 
 
@@ -95,6 +96,55 @@ def sparse_there_and_back(
         row_add(X, rows[k], r, total, None)
         total[-1] += r
     return total
+
+
+@kernel
+def column_moments(X: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Each column's mean, its sum of squares about that, and a bound on its distance from it."""
+    n, d = X.shape
+    sums, squares, reach = np.zeros(d), np.zeros(d), np.zeros(d)
+    quarter = -(-n // 4)
+    for i in range(quarter):
+        # Measured from the first row, a constant column's are exact. That row also pads the last.
+        i1, i2, i3 = i + quarter, i + 2 * quarter, i + 3 * quarter
+        i1, i2, i3 = i1 * (i1 < n), i2 * (i2 < n), i3 * (i3 < n)
+        for j in range(d):
+            origin = np.float64(X[0, j])
+            a, b, c, e = X[i, j] - origin, X[i1, j] - origin, X[i2, j] - origin, X[i3, j] - origin
+            sums[j] += a + b + c + e
+            part = a * a + b * b + c * c + e * e
+            squares[j] += part
+            reach[j] = part if part > reach[j] else reach[j]
+    for j in range(d):
+        excess = sums[j] / n
+        squares[j] -= sums[j] * excess
+        sums[j], reach[j] = X[0, j] + excess, np.sqrt(reach[j]) + abs(excess)
+    return sums, squares, reach
+
+
+@kernel
+def quantise(X: np.ndarray, means: np.ndarray, scales: np.ndarray, levels: np.ndarray) -> None:
+    """levels = (X − means)·scales, to the nearest whole number."""
+    n, d = X.shape
+    for i in range(n):
+        for j in range(d):
+            levels[i, j] = np.int32(np.floor((X[i, j] - means[j]) * scales[j] + 0.5))
+
+
+@kernel
+def sparse_moments(X: Rows, d: int, weights: np.ndarray) -> np.ndarray:
+    """[X 1]ᵀ·weights and [X 1]²ᵀ·weights, side by side."""
+    data, indices, indptr = X
+    moments = np.zeros((d + 1, 2))
+    for i in range(len(weights)):
+        weight = weights[i]
+        for k in range(indptr[i], indptr[i + 1]):
+            column, value = indices[k], data[k]
+            moments[column, 0] += weight * value
+            moments[column, 1] += weight * value * value
+        moments[d, 0] += weight
+    moments[d, 1] = moments[d, 0]
+    return moments
 
 
 @kernel

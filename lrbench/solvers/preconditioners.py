@@ -5,7 +5,7 @@ from scipy.linalg import lapack
 
 from lrbench.solvers.jit import kernel
 from lrbench.solvers.quadratic_form import QuadraticForm
-from lrbench.solvers.rows import add_dots, combine
+from lrbench.solvers.rows import Rows, add_dots, combine, dense_row
 from lrbench.solvers.working_set import Operator, WorkingSet
 
 _ROWS_AT_ONCE = 1024
@@ -39,7 +39,7 @@ class SampleSpaceInverse:
 
     def operator(self, curvature: np.ndarray, weights: np.ndarray) -> Operator:
         """The inverse of C·diag(curvature)·Cᵀ + diag(1 / weights), where weights are not zero."""
-        C, n = self._active.columns, self._active.n_rows
+        C, n = self._active.rows, self._active.n_rows
         roots, support = np.sqrt(curvature), weights.nonzero()[0]
         self._update(weights)
         core = self._kernel * roots * roots[:, None]
@@ -55,7 +55,7 @@ class SampleSpaceInverse:
         return solve
 
     def _update(self, weights: np.ndarray) -> None:
-        C, members, n = self._active.columns, self._active.members, self._active.n_rows
+        C, members, n = self._active.rows, self._active.members, self._active.n_rows
         known = self._weights[members]
         all_present = np.count_nonzero(known) == np.count_nonzero(self._weights)
         few_differ = 2 * np.count_nonzero(weights != known) < np.count_nonzero(weights)
@@ -66,18 +66,19 @@ class SampleSpaceInverse:
             slots = np.flatnonzero(change > 0)
             for start in range(0, len(slots), _ROWS_AT_ONCE):
                 part = slots[start : start + _ROWS_AT_ONCE]
-                block = _scaled_rows(C, part, change)
+                block = _scaled_rows(C, n, part, change)
                 self._kernel += sign * (block.T @ block)
         self._weights[:] = 0.0
         self._weights[members] = weights
 
 
 @kernel
-def _scaled_rows(C: np.ndarray, slots: np.ndarray, weights: np.ndarray) -> np.ndarray:
+def _scaled_rows(C: Rows, n: int, slots: np.ndarray, weights: np.ndarray) -> np.ndarray:
     """diag(√weights)·C, on these rows."""
-    block = np.empty((len(slots), C.shape[1]))
+    block = np.empty((len(slots), n))
     for k in range(len(slots)):
         root = np.sqrt(weights[slots[k]])
-        for i in range(C.shape[1]):
-            block[k, i] = root * C[slots[k], i]
+        matrix, mean = dense_row(C, slots[k])
+        for i in range(n):
+            block[k, i] = root * (matrix[slots[k], i] - mean)
     return block

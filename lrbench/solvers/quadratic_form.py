@@ -7,7 +7,7 @@ import numpy as np
 from scipy import sparse
 
 from lrbench.solvers.jit import kernel
-from lrbench.solvers.rows import Rows, as_rows, row_add, row_dot
+from lrbench.solvers.rows import Rows, as_rows, row_add, row_clear, row_dot
 
 
 class QuadraticForm:
@@ -59,22 +59,17 @@ class QuadraticForm:
 
     def times(self, members: np.ndarray, w: np.ndarray, strength: float) -> np.ndarray:
         """strength · Q[members, members] @ w."""
-        product = np.zeros(len(w))
-        if strength:
-            _restricted_product(self.rows, members, w, strength, self.spread, product)
-        return product
+        return restricted_product(self.rows, members, w, strength, self.spread)
 
     def add_product(
         self, members: np.ndarray, w: np.ndarray, strength: float, total: np.ndarray
     ) -> None:
         """total += strength · Q[:, members] @ w."""
-        if strength:
-            _add_rows(self.rows, members, w, strength, total)
+        add_rows(self.rows, members, w, strength, total)
 
     def add_block(self, members: np.ndarray, strength: float, total: np.ndarray) -> None:
         """total += strength · Q[members, members]."""
-        if strength:
-            _add_block(self.rows, members, strength, total, np.zeros(len(self.spread)))
+        add_block(self.rows, members, strength, total, self.spread)
 
 
 def _append(values: np.ndarray, last: float) -> np.ndarray:
@@ -84,20 +79,23 @@ def _append(values: np.ndarray, last: float) -> np.ndarray:
 
 
 @kernel
-def _restricted_product(
+def restricted_product(
     Q: Rows,
     members: np.ndarray,
     w: np.ndarray,
     strength: float,
     spread: np.ndarray,
-    product: np.ndarray,
-) -> None:
+) -> np.ndarray:
+    product = np.zeros(len(members))
+    if not strength:
+        return product
     for k in range(len(members)):
         spread[members[k]] = w[k]
     for k in range(len(members)):
         product[k] = strength * row_dot(Q, members[k], spread)
     for k in range(len(members)):
         spread[members[k]] = 0.0
+    return product
 
 
 @kernel
@@ -106,26 +104,24 @@ def _fill_bands(Q: Rows, features: np.ndarray, row: np.ndarray, bands: np.ndarra
         row_add(Q, features[k], 1.0, row, None)
         for below in range(min(bands.shape[1], len(features) - k)):
             bands[k, below] = row[features[k + below]]
-        feature = np.int64(features[k])
-        for j in range(max(feature - bands.shape[1], 0), min(feature + bands.shape[1], len(row))):
-            row[j] = 0.0
+        row_clear(Q, features[k], row)
 
 
 @kernel
-def _add_rows(
+def add_rows(
     Q: Rows, members: np.ndarray, w: np.ndarray, strength: float, total: np.ndarray
 ) -> None:
-    for k in range(len(members)):
+    for k in range(len(members) if strength else 0):
         if w[k] != 0.0:
             row_add(Q, members[k], strength * w[k], total, None)
 
 
 @kernel
-def _add_block(
+def add_block(
     Q: Rows, members: np.ndarray, strength: float, total: np.ndarray, row: np.ndarray
 ) -> None:
-    for k in range(len(members)):
+    for k in range(len(members) if strength else 0):
         row_add(Q, members[k], strength, row, None)
         for other in range(len(members)):
             total[k, other] += row[members[other]]
-            row[members[other]] = 0.0
+        row_clear(Q, members[k], row)

@@ -9,8 +9,10 @@ from scipy import sparse
 
 from lrbench.solvers.jit import kernel
 
-# A C-ordered float64 matrix, or a CSR matrix as (data, indices, indptr).
+# A C-ordered matrix; or one and a mean to take from each row, as (matrix, means); or a CSR matrix
+# as (data, indices, indptr).
 Rows = Any
+Index = int | np.uint64
 
 
 def as_rows(matrix: Any) -> Rows:
@@ -21,30 +23,52 @@ def as_rows(matrix: Any) -> Rows:
     return matrix.data, indices, matrix.indptr.astype(np.uint64)
 
 
-def row_dot(rows: Rows, i: int, vector: np.ndarray) -> float:
+def row_dot(rows: Rows, i: Index, vector: np.ndarray) -> float:
     """rows[i] · vector, inside a kernel."""
     raise NotImplementedError
 
 
-def row_add(rows: Rows, i: int, scale: float, vector: np.ndarray, by: np.ndarray | None) -> None:
+def row_add(rows: Rows, i: Index, scale: float, vector: np.ndarray, by: np.ndarray | None) -> None:
     """vector += scale · rows[i], times `by` element-wise unless it is None, inside a kernel."""
     raise NotImplementedError
 
 
-def row_squares(rows: Rows, i: int, weights: np.ndarray) -> float:
-    """rows[i]² · weights, inside a kernel."""
+def row_moments(rows: Rows, i: Index, weights: np.ndarray) -> tuple[float, float]:
+    """rows[i] · weights and rows[i]² · weights, inside a kernel."""
+    raise NotImplementedError
+
+
+def row_clear(rows: Rows, i: int, vector: np.ndarray) -> None:
+    """Zero the vector wherever rows[i] holds a value, inside a kernel."""
+    raise NotImplementedError
+
+
+def dense_row(rows: Rows, i: int) -> tuple[np.ndarray, float]:
+    """The matrix that holds dense rows, and the mean to take from its row i, inside a kernel."""
     raise NotImplementedError
 
 
 _OPTIONS: Any = {"fastmath": {"reassoc", "contract"}, "forceinline": True}
 
 
+def _is_compressed(rows: Any) -> bool:
+    return isinstance(rows, types.BaseTuple) and len(rows) == 3
+
+
+@overload(dense_row, jit_options=_OPTIONS, strict=False)
+def _dense_row(rows: Rows, i: Any) -> Any:
+    if isinstance(rows, types.Array):
+        return lambda rows, i: (rows, 0.0)
+    return lambda rows, i: (rows[0], rows[1][i])
+
+
 @overload(row_dot, jit_options=_OPTIONS, strict=False)
 def _row_dot(rows: Rows, i: Any, vector: Any) -> Any:
     def dense(rows: Rows, i: int, vector: np.ndarray) -> float:
+        matrix, mean = dense_row(rows, i)
         total = 0.0
-        for k in range(rows.shape[1]):
-            total += rows[i, k] * vector[k]
+        for k in range(matrix.shape[1]):
+            total += (matrix[i, k] - mean) * vector[k]
         return total
 
     def compressed(rows: Rows, i: int, vector: np.ndarray) -> float:
@@ -54,39 +78,56 @@ def _row_dot(rows: Rows, i: Any, vector: Any) -> Any:
             total += data[k] * vector[indices[k]]
         return total
 
-    return dense if isinstance(rows, types.Array) else compressed
+    return compressed if _is_compressed(rows) else dense
 
 
 @overload(row_add, jit_options=_OPTIONS, strict=False)
 def _row_add(rows: Rows, i: Any, scale: Any, vector: Any, by: Any) -> Any:
     def dense(rows: Rows, i: int, scale: float, vector: np.ndarray, by: Any) -> None:
-        for k in range(rows.shape[1]):
-            vector[k] += scale * rows[i, k] * (1.0 if by is None else by[k])
+        matrix, mean = dense_row(rows, i)
+        for k in range(matrix.shape[1]):
+            vector[k] += scale * (matrix[i, k] - mean) * (1.0 if by is None else by[k])
 
     def compressed(rows: Rows, i: int, scale: float, vector: np.ndarray, by: Any) -> None:
         data, indices, indptr = rows
         for k in range(indptr[i], indptr[i + 1]):
             vector[indices[k]] += scale * data[k] * (1.0 if by is None else by[indices[k]])
 
-    return dense if isinstance(rows, types.Array) else compressed
+    return compressed if _is_compressed(rows) else dense
 
 
-@overload(row_squares, jit_options=_OPTIONS, strict=False)
-def _row_squares(rows: Rows, i: Any, weights: Any) -> Any:
-    def dense(rows: Rows, i: int, weights: np.ndarray) -> float:
-        total = 0.0
-        for k in range(rows.shape[1]):
-            total += rows[i, k] * rows[i, k] * weights[k]
-        return total
+@overload(row_clear, jit_options=_OPTIONS, strict=False)
+def _row_clear(rows: Rows, i: Any, vector: Any) -> Any:
+    def dense(rows: Rows, i: int, vector: np.ndarray) -> None:
+        vector[:] = 0.0
 
-    def compressed(rows: Rows, i: int, weights: np.ndarray) -> float:
-        data, indices, indptr = rows
-        total = 0.0
+    def compressed(rows: Rows, i: int, vector: np.ndarray) -> None:
+        _, indices, indptr = rows
         for k in range(indptr[i], indptr[i + 1]):
-            total += data[k] * data[k] * weights[indices[k]]
-        return total
+            vector[indices[k]] = 0.0
 
-    return dense if isinstance(rows, types.Array) else compressed
+    return compressed if _is_compressed(rows) else dense
+
+
+@overload(row_moments, jit_options=_OPTIONS, strict=False)
+def _row_moments(rows: Rows, i: Any, weights: Any) -> Any:
+    def dense(rows: Rows, i: int, weights: np.ndarray) -> tuple[float, float]:
+        matrix, mean = dense_row(rows, i)
+        total = squares = 0.0
+        for k in range(matrix.shape[1]):
+            value = matrix[i, k] - mean
+            total, squares = total + value * weights[k], squares + value * weights[k] * value
+        return total, squares
+
+    def compressed(rows: Rows, i: int, weights: np.ndarray) -> tuple[float, float]:
+        data, indices, indptr = rows
+        total = squares = 0.0
+        for k in range(indptr[i], indptr[i + 1]):
+            weighted = data[k] * weights[indices[k]]
+            total, squares = total + weighted, squares + weighted * data[k]
+        return total, squares
+
+    return compressed if _is_compressed(rows) else dense
 
 
 @kernel(forceinline=True)
@@ -110,6 +151,15 @@ def combine(C: Rows, weights: np.ndarray, n: int) -> np.ndarray:
         if weights[k] != 0.0:
             row_add(C, k, weights[k], total, None)
     return total
+
+
+@kernel
+def dots(C: Rows, first: int, end: int, vector: np.ndarray) -> np.ndarray:
+    """C[first:end] @ vector."""
+    products = np.empty(end - first)
+    for k in range(first, end):
+        products[k - first] = row_dot(C, np.uint64(k), vector)
+    return products
 
 
 @kernel

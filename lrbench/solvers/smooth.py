@@ -5,15 +5,15 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
+from lrbench.solvers.dense_working_set import DenseWorkingSet
 from lrbench.solvers.jit import kernel
 from lrbench.solvers.loss import LogisticLoss
+from lrbench.solvers.member_kernels import NEAR, VIOLATING, score
 from lrbench.solvers.newton import Point, Solution, locate, minimize
-from lrbench.solvers.smooth_problem import RestrictedProblem, SmoothPenalty
-from lrbench.solvers.working_set import DenseWorkingSet, SparseWorkingSet
+from lrbench.solvers.smooth_penalty import SmoothPenalty
+from lrbench.solvers.smooth_problem import RestrictedProblem
+from lrbench.solvers.sparse_working_set import SparseWorkingSet
 
-# A feature whose gradient is this share of its l1 is likely to be needed soon.
-_NEAR = 0.8
-_VIOLATING = 1 + 1e-10
 _FEWEST_ADDED = 32
 # After this many rounds no member leaves, so that the working set cannot cycle.
 _ROUNDS_WITH_LEAVERS = 20
@@ -26,8 +26,11 @@ class SmoothSolver:
         self._fit_intercept = fit_intercept
         # A free intercept is the first member, and absorbs the means of the others.
         self._free_intercept = fit_intercept and not penalize_intercept
-        kind = SparseWorkingSet if sparse.issparse(X) else DenseWorkingSet
-        self._active = kind(X, centre=self._free_intercept)
+        self._active = (
+            SparseWorkingSet(X, self._free_intercept)
+            if sparse.issparse(X)
+            else DenseWorkingSet(X, self._free_intercept, narrow=True)
+        )
         n, d = X.shape
         if d <= _FEWEST_ADDED:
             self._active.add_all(fit_intercept)
@@ -39,6 +42,8 @@ class SmoothSolver:
         self._has_spare_members = False
         self._latest: np.ndarray | None = None
         self._point: Point
+        # The loss, if any, whose null model is `_latest`.
+        self._at_null_of: LogisticLoss | None = None
 
     def solve(
         self,
@@ -51,6 +56,9 @@ class SmoothSolver:
         """Minimise from `start`: None, or an earlier solution's weights for the same loss."""
         problem = self._problem
         problem.pose(loss, penalty, tol)
+        if start is None and loss is self._at_null_of:
+            start = self._latest
+        self._at_null_of = None
         point, violators = self._revise(self._start(start), penalty.l1, 0)
         # A weight that should leave zero does, even if the objective would hardly notice.
         must_move = violators or _any_zero_violates(point.w, problem.gradient(point), problem.l1)
@@ -65,7 +73,7 @@ class SmoothSolver:
             solution, point = minimize(problem, point, tol, steps)
             n_iter += max(solution.n_iter, rounds > 0)
             rounds += 1
-            point, violators = self._revise(point, penalty.l1, rounds)
+            point, violators = self._revise(point, penalty.l1, rounds, rough)
             must_move = violators
             if not (violators or rough) or solution.separable or n_iter >= max_iter:
                 break
@@ -84,8 +92,11 @@ class SmoothSolver:
         solution = self.solve(loss, forbidding, None, 1e-14, 100)
         gradient = np.abs(self._problem.full_gradient(self._point))
         largest = (gradient[penalised] / penalty.l1[penalised]).max(initial=0.0)
-        # Unpenalised weights are fitted to a tolerance, so the bound needs one too.
-        return float(largest * (1 + 1e-5 if solution.w[:-1].any() else 1))
+        if solution.w[:-1].any():
+            # Unpenalised weights are fitted to a tolerance, so the bound needs one too.
+            return float(largest * (1 + 1e-5))
+        self._at_null_of = loss
+        return float(largest)
 
     def _has_every_feature(self) -> bool:
         return len(self._active.members) == self._active.n_features + self._fit_intercept
@@ -118,7 +129,9 @@ class SmoothSolver:
             problem.rescale(w, z)
         return locate(problem, w, z)
 
-    def _revise(self, point: Point, l1: np.ndarray, rounds: int) -> tuple[Point, int]:
+    def _revise(
+        self, point: Point, l1: np.ndarray, rounds: int, rough: bool = False
+    ) -> tuple[Point, int]:
         """Take in the features that most violate optimality, and count all outsiders that do."""
         active, w = self._active, point.w
         support = int(np.count_nonzero(w))
@@ -128,15 +141,15 @@ class SmoothSolver:
         scores = self._problem.full_gradient(point)
         if not self._fit_intercept:
             scores[-1] = 0.0
-        candidates, violators, unpenalised = _score(scores, l1, active.contains)
+        candidates, violators, unpenalised = score(scores, l1, active.contains)
         # Where nearly every newcomer has stayed, features are not standing in for each other.
-        growth = 3 if support > 0.95 * len(w) else 1
-        room, bar = unpenalised + max(self._fewest_added, growth * support), _NEAR
+        growth = (7 if active.is_sparse else 3) if support > 0.95 * len(w) else 1
+        room, bar = unpenalised + max(self._fewest_added, growth * support), NEAR
         if violators and len(candidates) > room:
             candidates = candidates[scores[candidates].argpartition(-room)[-room:]]
             bar = scores[candidates[0]]
             candidates.sort()
-        self._has_spare_members = bar < (1 + _NEAR) / 2
+        self._has_spare_members = bar < (1 + NEAR) / 2
         if crowded and (violators or not rounds) and rounds < _ROUNDS_WITH_LEAVERS:
             needed = (
                 (w != 0)
@@ -147,7 +160,8 @@ class SmoothSolver:
             if len(slots) < 0.8 * len(w):
                 self._problem.keep(slots)
                 w = w[slots]
-        if violators:
+        # After a rough solve, those that nearly violate are likely to by the end.
+        if violators or (rough and 0 < len(candidates) <= room):
             if len(w) + len(candidates) > 0.8 * active.n_features:
                 candidates = self._outsiders()
             self._problem.add(candidates)
@@ -163,23 +177,5 @@ class SmoothSolver:
 def _any_zero_violates(w: np.ndarray, g: np.ndarray, l1: np.ndarray) -> bool:
     violators = 0
     for j in range(len(w)):
-        violators += w[j] == 0.0 and 0.0 < l1[j] * _VIOLATING < abs(g[j])
+        violators += w[j] == 0.0 and 0.0 < l1[j] * VIOLATING < abs(g[j])
     return violators > 0
-
-
-@kernel
-def _score(
-    gradient: np.ndarray, l1: np.ndarray, is_member: np.ndarray
-) -> tuple[np.ndarray, int, int]:
-    """Turn each gradient into its ratio to l1. Returns the outsiders that are near violating
-    optimality, how many do, and how many of those are unpenalised."""
-    candidates = np.empty(len(gradient), dtype=np.int64)
-    near = violators = unpenalised = 0
-    for j in range(len(gradient)):
-        gradient[j] = abs(gradient[j]) / l1[j] if gradient[j] != 0.0 else 0.0
-        if gradient[j] > _NEAR and not is_member[j]:
-            candidates[near] = j
-            near += 1
-            violators += gradient[j] > _VIOLATING
-            unpenalised += l1[j] == 0.0
-    return candidates[:near], violators, unpenalised

@@ -8,7 +8,7 @@ from lrbench.solvers.rows import violation
 
 # How much more is asked of a KKT residual, which can understate the distance on collinear features,
 # and of a second-order gap, which leaves the weights far less accurate than the objective.
-_MARGIN = 100.0
+MARGIN = 100.0
 # An l1 this small beside its gradient's natural size cannot be told from zero.
 _RESOLUTION = 1e-10
 
@@ -29,7 +29,7 @@ def duality_gap(
     l1: np.ndarray,
     squared_norms: np.ndarray,
     ridge: np.ndarray,
-    is_diagonal: bool,
+    ridge_margin: float,
     first: int,
     goal: float,
 ) -> float:
@@ -38,6 +38,7 @@ def duality_gap(
     `g` is the smooth part's gradient with `dual` for the loss's slope, `ridge` is Q's diagonal, and
     weights before `first` are a free intercept, for which `dual` is balanced. No shrinking makes
     the point feasible for other unpenalised weights: they add their KKT residual instead.
+    `ridge_margin` is 0 unless Q is diagonal; then it is how much more to ask of the ridge's gap.
     """
     mean_curvature = pairing = 0.0
     for i in range(len(z)):
@@ -50,20 +51,21 @@ def duality_gap(
         excess = violation(g[j], w[j], l1[j])
         smooth += w[j] * Qw[j]
         if excess > 0.0:
-            strongly_convex += excess**2 / (2.0 * ridge[j]) if is_diagonal else np.inf
+            strongly_convex += excess**2 / (2.0 * ridge[j]) if ridge_margin else np.inf
         if l1[j] > _RESOLUTION * np.sqrt(bend * objective):
             shrink = l1[j] / abs(g[j]) if shrink * abs(g[j]) > l1[j] else shrink
             lasso += l1[j] * abs(w[j])
             alignment += g[j] * w[j]
         elif bend > 0.0:
             unpenalised += excess * abs(w[j])
-            scaled = _MARGIN * excess * np.sqrt(objective / bend)
+            scaled = MARGIN * excess * np.sqrt(objective / bend)
             kkt = scaled if scaled > kkt else kkt
     gap = lasso + shrink * alignment + 0.5 * (1.0 - shrink) ** 2 * smooth + unpenalised + kkt
     # With a diagonal Q every dual point is feasible, and its gap is of second order.
-    if _MARGIN * strongly_convex < gap + (1.0 - shrink) ** 2 * loss:
-        if _MARGIN * strongly_convex > goal:
-            return _MARGIN * strongly_convex
+    inflated = max(ridge_margin, 1.0) * strongly_convex
+    if inflated < gap + (1.0 - shrink) ** 2 * loss:
+        if inflated > goal:
+            return inflated
         gap, shrink = strongly_convex, 1.0
     if gap > goal:
         return gap + (1.0 - shrink) ** 2 * loss

@@ -10,8 +10,8 @@ import numpy as np
 from lrbench.solvers.loss import LogisticLoss
 from lrbench.solvers.newton import Solution
 from lrbench.solvers.quadratic_form import QuadraticForm
-from lrbench.solvers.smooth import SmoothPenalty, SmoothSolver
-from lrbench.solvers.smooth_tall import is_tall, solve_tall
+from lrbench.solvers.smooth_penalty import SmoothPenalty
+from lrbench.solvers.smooth_routes import RoutedSolver
 
 # Weights remembered as starting points, over all the solutions for one loss.
 _WEIGHTS_KEPT = 1 << 18
@@ -19,8 +19,7 @@ _WEIGHTS_KEPT = 1 << 18
 
 class SmoothPath:
     def __init__(self, X: Any, fit_intercept: bool, penalize_intercept: bool) -> None:
-        self._X, self._intercept = X, (fit_intercept, penalize_intercept)
-        self._solver: SmoothSolver | None = None
+        self._solver = RoutedSolver(X, fit_intercept, penalize_intercept)
         self._capacity = min(max(_WEIGHTS_KEPT // X.shape[1], 1), 100)
         # By loss: the strengths of the two penalties, in logarithms, and the weights they gave.
         self._solved: dict[int, deque[tuple[float, float, np.ndarray]]] = {}
@@ -44,13 +43,7 @@ class SmoothPath:
             if solved and not count:
                 start = min(solved, key=lambda old: abs(old[0] - x) + abs(old[1] - y))[2]
             penalty = SmoothPenalty(lambda1 * factors, lambda2, Q)
-            solution = None
-            # Several fits share the cost of copying columns; a single one is spared it.
-            if len(lambdas) == 1 and self._solver is None and is_tall(self._X):
-                solution = solve_tall(self._X, self._intercept, loss, penalty, tol, max_iter)
-            if solution is None:
-                self._solver = self._solver or SmoothSolver(self._X, *self._intercept)
-                solution = self._solver.solve(loss, penalty, start, tol, max_iter)
+            solution = self._solver.solve(loss, penalty, start, tol, max_iter, len(lambdas) == 1)
             # Weights that ran off towards infinity are no place to start from.
             start = solution.w if solution.converged else None
             if solution.converged:

@@ -1,17 +1,13 @@
 """loss + Σ l1·|w| + (λ₂/2)·wᵀQw on a working set, as a problem for the Newton loop."""
 
-from typing import NamedTuple
-
 import numpy as np
-from scipy import sparse
 
 from lrbench.solvers.gram_step import GramStep
-from lrbench.solvers.jit import kernel
-from lrbench.solvers.loss import LogisticLoss, balance, evaluate
+from lrbench.solvers.loss import LogisticLoss, balance, intercept_step
 from lrbench.solvers.matrix_free_step import MatrixFreeStep
 from lrbench.solvers.newton import Point
-from lrbench.solvers.quadratic_form import QuadraticForm
-from lrbench.solvers.smooth_gap import duality_gap, forecast_dual
+from lrbench.solvers.smooth_gap import MARGIN, duality_gap, forecast_dual
+from lrbench.solvers.smooth_penalty import SmoothPenalty, penalty_value, rescale
 from lrbench.solvers.working_set import WorkingSet, check_finite
 
 _UNKNOWN = np.empty(0)
@@ -20,13 +16,6 @@ _FAR = 0.05
 _LARGEST_GRAM = 4000
 # Steps have stalled when one gains this share of what the one before it did.
 _STALLED = 0.4
-
-
-class SmoothPenalty(NamedTuple):
-    # λ₁ for each feature, then for the intercept.
-    l1: np.ndarray
-    lambda2: float
-    Q: QuadraticForm
 
 
 class RestrictedProblem:
@@ -41,7 +30,7 @@ class RestrictedProblem:
     def __init__(self, active: WorkingSet, free_intercept: bool) -> None:
         self._active, self._free_intercept = active, free_intercept
         self._gram_step = GramStep(active)
-        self._matrix_free_step = MatrixFreeStep(active)
+        self._matrix_free_step = MatrixFreeStep(active, free_intercept)
         # Steps to take whatever the gap.
         self.steps_owed = 0
         # The dual point at the decisions `_dual_at`, and its products with the members and with X.
@@ -54,13 +43,16 @@ class RestrictedProblem:
         self.loss, self._tol = loss, tol
         self._all_l1, self._lambda2, self._Q = penalty
         self._is_ridge = self._lambda2 > 0 and self._Q.is_diagonal
+        self._is_plain_ridge = self._is_ridge and not np.count_nonzero(penalty.l1)
         bounds = (penalty.l1 + self._Q.diagonal if self._is_ridge else penalty.l1)[:-1]
         self.has_optimum = int(np.count_nonzero(bounds)) == len(bounds)
         self._gram_step.restart()
         self._restrict()
 
     def add(self, features: np.ndarray) -> None:
-        self._active.add(features)
+        # With no l1 to thin them out, steps on many weights go by X's own rows.
+        defer = self._is_plain_ridge and not self._gram_is_cheap(len(features))
+        self._active.add(features, defer)
         self._restrict()
 
     def keep(self, slots: np.ndarray) -> None:
@@ -71,7 +63,7 @@ class RestrictedProblem:
 
     def penalty(self, w: np.ndarray) -> float:
         self._Qw, self._Qw_at = self._Q.times(self._active.members, w, self._lambda2), w
-        return _penalty_value(w, self.l1, self._Qw)
+        return penalty_value(w, self.l1, self._Qw)
 
     def gap(self, point: Point, goal: float) -> float:
         if self.steps_owed:
@@ -92,7 +84,8 @@ class RestrictedProblem:
             self.l1,
             self._active.squared_norms,
             self._ridge,
-            self._is_ridge,
+            # Further digits take one more exact step, but as many passes as all before them.
+            self._is_ridge * (MARGIN if self._uses_gram() else 1.0),
             int(self._free_intercept),
             goal,
         )
@@ -108,7 +101,7 @@ class RestrictedProblem:
         w, shift = point.w.copy(), 0.0
         if self._free_intercept:
             # The gradient is that of the model after this step, which balances the slope.
-            shift = _intercept_step(point.slope, point.curvature)
+            shift = intercept_step(point.slope, point.curvature)
             w[0] -= shift
         gain = self._last_objective - point.objective
         stalled = gain > _STALLED * self._last_gain
@@ -124,29 +117,28 @@ class RestrictedProblem:
             # A ridge's gap is of second order in the residual, and a last step needs no more.
             enough = (0.3 * self._tol / self._relative_gap) ** (0.5 if self._is_ridge else 1)
             accuracy = 0.3 if far else min(max(enough, 0.1), 0.3)
-            self._matrix_free_step.improve(point.curvature, self._dual, w, g, *penalty, accuracy)
+            self._matrix_free_step.improve(
+                point.curvature, self._dual, w, g, *penalty, accuracy, self._gram_cost()
+            )
             z = self._active.decisions(w)
         if far:
             self.rescale(w, z, point.objective)
         return w, z
 
     def rescale(self, w: np.ndarray, z: np.ndarray, ceiling: float = np.inf) -> None:
-        """Multiply w and its decisions by about the best factor, which keeps w's zeros.
-
-        The loss flattens as margins grow, so early Newton steps fall short; and the solution for
-        another penalty is wrong mostly in size. Above `ceiling`, w is left as it is.
-        """
         Qw = self._Q.times(self._active.members, w, self._lambda2)
-        _rescale(*self.loss, self.l1, Qw, ceiling, w, z)
+        rescale(*self.loss, self.l1, Qw, ceiling, w, z)
 
     def gradient(self, point: Point) -> np.ndarray:
         """Of the loss, at its dual point, and of the quadratic penalty."""
         self._visit(point)
-        known, columns = len(self._known), self._active.columns
-        if not known:
+        known = len(self._known)
+        if known < len(point.w) and not self._active.has_copies:
+            self._known = self._active.to_members(self._loss_gradient())
+        elif not known:
             self._known = self._active.products(self._dual)
         elif known < len(point.w):
-            self._known = np.concatenate((self._known, columns[known:].dot(self._dual)))
+            self._known = np.concatenate((self._known, self._active.products(self._dual, known)))
         if self._Qw_at is not point.w:
             self.penalty(point.w)
         return self._known + self._Qw
@@ -154,12 +146,15 @@ class RestrictedProblem:
     def full_gradient(self, point: Point) -> np.ndarray:
         """The same for every feature, member or not."""
         self._visit(point)
+        gradient = self._loss_gradient().copy()
+        self._Q.add_product(self._active.members, point.w, self._lambda2, gradient)
+        return gradient
+
+    def _loss_gradient(self) -> np.ndarray:
         if not len(self._known_in_full):
             self._known_in_full = self._active.full_gradient(self._dual)
             check_finite(self._known_in_full)
-        gradient = self._known_in_full.copy()
-        self._Q.add_product(self._active.members, point.w, self._lambda2, gradient)
-        return gradient
+        return self._known_in_full
 
     def _visit(self, point: Point) -> None:
         if self._dual_at is point.z:
@@ -181,67 +176,25 @@ class RestrictedProblem:
 
     def _uses_gram(self) -> bool:
         """Whether forming and factoring the Hessian costs less than doing without it."""
-        size, n = len(self.l1), self._active.n_rows
-        if size <= 400 or (self._Q.is_dense and self._lambda2 > 0):
+        if self._gram_is_cheap(len(self.l1)) or (self._Q.is_dense and self._lambda2 > 0):
             return True
-        if size > _LARGEST_GRAM:
-            return False
         # Well-conditioned problems need few passes. The others show themselves by taking many.
-        values = self._active.columns.size
-        cost_in_passes = size**2 * (n + size / 2) / (25 * values) if values else np.inf
-        is_cheap = size <= min(2 * n, 1000) and not sparse.issparse(self._active.columns)
-        return is_cheap or self._matrix_free_step.passes > cost_in_passes
+        return self._matrix_free_step.passes >= self._gram_cost()
 
+    def _gram_is_cheap(self, size: int) -> bool:
+        n = self._active.n_rows
+        if self._active.is_sparse:
+            return size <= 400
+        if self._is_plain_ridge:
+            return size <= 48 or size**2 * (n + size) < 4e7
+        return size <= max(400, min(2 * n, 1000))
 
-@kernel
-def _penalty_value(w: np.ndarray, l1: np.ndarray, Qw: np.ndarray) -> float:
-    total = 0.0
-    for j in range(len(w)):
-        total += l1[j] * abs(w[j]) + 0.5 * w[j] * Qw[j]
-    return total
-
-
-@kernel
-def _intercept_step(slope: np.ndarray, curvature: np.ndarray) -> float:
-    total_slope = total_curvature = 0.0
-    for i in range(len(slope)):
-        total_slope += slope[i]
-        total_curvature += curvature[i]
-    return total_slope / total_curvature
-
-
-@kernel
-def _rescale(
-    sign: np.ndarray,
-    weight: np.ndarray,
-    l1: np.ndarray,
-    Qw: np.ndarray,
-    ceiling: float,
-    w: np.ndarray,
-    z: np.ndarray,
-) -> None:
-    linear = quadratic = 0.0
-    for j in range(len(w)):
-        linear += l1[j] * abs(w[j])
-        quadratic += w[j] * Qw[j]
-    trial, slope, curvature = np.empty(len(z)), np.empty(len(z)), np.empty(len(z))
-    scale, best_scale, best = 1.0, 1.0, ceiling
-    for _ in range(5):
-        for i in range(len(z)):
-            trial[i] = scale * z[i]
-        value = evaluate(sign, weight, trial, slope, curvature)
-        value += scale * linear + 0.5 * scale**2 * quadratic
-        if not value < best:
-            break
-        best_scale, best = scale, value
-        first, second = linear + scale * quadratic, quadratic
-        for i in range(len(z)):
-            first += slope[i] * z[i]
-            second += curvature[i] * z[i] * z[i]
-        if not abs(first) > 0.02 * scale * second:
-            break
-        scale = scale - first / second if first < 0.6 * scale * second else 0.4 * scale
-    for j in range(len(w)):
-        w[j] *= best_scale
-    for i in range(len(z)):
-        z[i] *= best_scale
+    def _gram_cost(self) -> float:
+        """In passes over the members' columns. Those for a dense ridge read less."""
+        active, size = self._active, len(self.l1)
+        if size > _LARGEST_GRAM or not active.size:
+            return np.inf
+        products = size**2 * (active.n_rows + size / 2) / active.size
+        if self._is_plain_ridge and not active.is_sparse:
+            return min(products / 3, 450)
+        return products / 25

@@ -7,14 +7,14 @@ from typing import Any
 
 import numpy as np
 
+from lrbench.solvers.dense_working_set import DenseWorkingSet
 from lrbench.solvers.gram_step import GramStep
 from lrbench.solvers.loss import LogisticLoss
 from lrbench.solvers.newton import Point, Solution, locate, minimize
 from lrbench.solvers.passes import read_only, there_and_back
 from lrbench.solvers.smooth import SmoothSolver
-from lrbench.solvers.smooth_gap import duality_gap
-from lrbench.solvers.smooth_problem import SmoothPenalty
-from lrbench.solvers.working_set import DenseWorkingSet
+from lrbench.solvers.smooth_gap import MARGIN, duality_gap
+from lrbench.solvers.smooth_penalty import SmoothPenalty
 
 # Below this many values, passes over X are too cheap to be worth saving.
 _FEWEST_VALUES = 2_000_000
@@ -42,19 +42,16 @@ def solve_tall(
 
     `intercept` says whether there is one, and whether it is penalised.
     """
-    # Rows are taken from X's four quarters in turn, since memory is fastest at several streams.
-    order, whole = np.arange(len(X), dtype=np.uint64), len(X) - len(X) % 4
-    order[:whole] = order[:whole].reshape(4, -1).T.ravel()
-    loss, stride = LogisticLoss(*(values[order.view(np.int64)] for values in loss)), _stride(X)
+    stride = _stride(X)
     # One row from each stretch, at random, since rows may come in any periodic order.
     rows = np.arange(0, len(X) - stride + 1, stride)
     rows += np.random.default_rng(0).integers(stride, size=len(rows))
-    sample = X.take(order[rows].view(np.int64), axis=0)
+    sample = X.take(rows, axis=0)
     sample_loss = LogisticLoss(loss.sign[rows], stride * loss.weight[rows])
     votes = sample_loss.sign * sample_loss.weight
     if min((votes > 0).sum(), (votes < 0).sum()) < 10 * X.shape[1]:
         return None
-    problem = _TallProblem(X, order, sample, rows, stride, intercept, loss, penalty)
+    problem = _TallProblem(X, sample, rows, stride, intercept, loss, penalty)
     if not problem.sample_has_every_feature():
         return None
     rough = SmoothSolver(sample, *intercept).solve(sample_loss, penalty, None, 0.1, _MOST_STEPS)
@@ -75,7 +72,7 @@ def _stride(X: np.ndarray) -> int:
 class _TallProblem:
     """Weights are in the order of the sample's working set, whose means the intercept absorbs.
 
-    Rows are in `order`, and the sample holds those at the positions `rows`.
+    The sample holds `rows` of X.
     """
 
     has_optimum = False
@@ -83,7 +80,6 @@ class _TallProblem:
     def __init__(
         self,
         X: np.ndarray,
-        order: np.ndarray,
         sample: np.ndarray,
         rows: np.ndarray,
         stride: int,
@@ -92,7 +88,7 @@ class _TallProblem:
         penalty: SmoothPenalty,
     ) -> None:
         self._X, self._rows, self._stride, self.loss = read_only(X), rows, stride, loss
-        self._order = order
+        self._all_rows = np.arange(len(X), dtype=np.uint64)
         self._free_intercept = intercept[0] and not intercept[1]
         self._sample = DenseWorkingSet(sample, centre=self._free_intercept)
         self._sample.add_all(intercept[0])
@@ -149,7 +145,7 @@ class _TallProblem:
             self._l1,
             self._sample.squared_norms,
             lambda2 * Q.diagonal[self._members],
-            lambda2 > 0 and Q.is_diagonal,
+            MARGIN * (lambda2 > 0 and Q.is_diagonal),
             int(self._free_intercept),
             goal,
         )
@@ -160,6 +156,6 @@ class _TallProblem:
     def _visit(self, w: np.ndarray) -> np.ndarray:
         """The decisions at w. The same pass leaves the loss's gradient there."""
         sign, weight = self.loss
-        z, gradient = there_and_back(self._X, self._order, self.weights(w), weight, sign)
+        z, gradient = there_and_back(self._X, self._all_rows, self.weights(w), weight, sign)
         self._visited, self._gradient = w, self._sample.to_members(gradient)
         return z

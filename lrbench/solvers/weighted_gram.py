@@ -6,6 +6,9 @@ At the sizes of a working set, BLAS spends longer on packing its operands than o
 import numpy as np
 
 from lrbench.solvers.jit import kernel
+from lrbench.solvers.rows import Rows, dense_row
+
+SINGLE, DOUBLE = np.dtype(np.float32), np.dtype(np.float64)
 
 # Samples in a block, and rows of it kept in the second-level cache.
 _WIDTH = 1024
@@ -13,11 +16,25 @@ _PANEL = 96
 
 
 @kernel
+def is_cheap(n: int, size: int) -> bool:
+    """Whether a Gram matrix costs too little to be worth approximating."""
+    return n * size * size < 3e5
+
+
+@kernel
+def damp(last_rows: np.ndarray, precise: bool) -> None:
+    """Raise the diagonal by more than rounding can have lowered an eigenvalue."""
+    first = last_rows.shape[1] - len(last_rows)
+    for k in range(len(last_rows)):
+        last_rows[k, first + k] *= 1.0 + (1e-12 if precise else 1e-6)
+
+
+@kernel
 def weighted_gram(
-    C: np.ndarray, squared_norms: np.ndarray, curvature: np.ndarray, first: int, dtype: np.dtype
+    C: Rows, squared_norms: np.ndarray, curvature: np.ndarray, first: int, dtype: np.dtype
 ) -> np.ndarray:
     """Its rows from `first` on. Samples without curvature cost nothing."""
-    size = len(C)
+    size = len(squared_norms)
     samples, count, largest = np.empty(len(curvature), dtype=np.uint64), 0, 0.0
     for i in range(len(curvature)):
         samples[count] = i
@@ -42,12 +59,13 @@ def weighted_gram(
         for k in range(size + 6):
             filled = len(part) if k < size and scales[k] > 0.0 else 0
             inverse = 1.0 / scales[k] if filled else 0.0
+            matrix, mean = dense_row(C, min(k, size - 1))
             if count == len(curvature):
                 for i in range(filled):
-                    block[k, i] = C[k, np.uint64(start + i)] * roots[i] * inverse
+                    block[k, i] = (matrix[k, np.uint64(start + i)] - mean) * roots[i] * inverse
             else:
                 for i in range(filled):
-                    block[k, i] = C[k, part[i]] * roots[i] * inverse
+                    block[k, i] = (matrix[k, part[i]] - mean) * roots[i] * inverse
             for i in range(np.uint64(filled), np.uint64(width)):
                 block[k, i] = 0.0
         _add_lower_products(block, first, size, lower)

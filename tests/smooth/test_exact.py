@@ -9,6 +9,7 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.linear_model import LogisticRegression
 
 from lrbench import SmoothLogisticRegression as Smooth
+from lrbench.solvers import smooth_routes
 from lrbench.solvers.smooth_problem import RestrictedProblem
 from lrbench.structure.smoothing import penalty_matrix
 from tests.smooth.reference import dense, element_wise, objective, optimum, problem
@@ -23,9 +24,19 @@ def reached(model, X, y, weight=1.0):
     return objective(X, y, w, b, model.lambda1, model.lambda2 * Q, weight)
 
 
-@pytest.fixture(params=["gram", "matrix-free"])
+@pytest.fixture(params=["one kernel", "general"])
+def either_solver(request, monkeypatch):
+    if request.param == "general":
+        monkeypatch.setattr(smooth_routes, "is_small", lambda _: False)
+
+
+@pytest.fixture(params=["one kernel", "gram", "matrix-free"])
 def either_step(request, monkeypatch):
-    monkeypatch.setattr(RestrictedProblem, "_uses_gram", lambda _: request.param == "gram")
+    if request.param != "one kernel":
+        monkeypatch.setattr(smooth_routes, "is_small", lambda _: False)
+        monkeypatch.setattr(RestrictedProblem, "_uses_gram", lambda _: request.param == "gram")
+    if request.param == "matrix-free":
+        monkeypatch.setattr(RestrictedProblem, "_gram_cost", lambda _: np.inf)
 
 
 @pytest.mark.parametrize("kind", KINDS)
@@ -52,7 +63,7 @@ def test_objective_agrees_with_cvxpy(either_step, kind, smoothing, lambda1, lamb
 
 @pytest.mark.parametrize("kind", KINDS)
 @pytest.mark.parametrize("weighted", [False, True])
-def test_objective_agrees_with_glum(kind, weighted):
+def test_objective_agrees_with_glum(either_solver, kind, weighted):
     from glum import GeneralizedLinearRegressor
 
     X, y = problem(kind)
@@ -70,7 +81,7 @@ def test_objective_agrees_with_glum(kind, weighted):
     assert Smooth(0.4, 3.0).fit(X, y, weight).objective_ == pytest.approx(best, rel=1e-6)
 
 
-def test_unpenalised_fit_agrees_with_scikit_learn_on_collinear_features():
+def test_unpenalised_fit_agrees_with_scikit_learn_on_collinear_features(either_solver):
     X, y = problem()
     X[:, 1] = X[:, 0] + 1e-4 * X[:, 1]
     peer = LogisticRegression(C=np.inf, solver="newton-cholesky", tol=1e-12).fit(X, y)
@@ -78,7 +89,7 @@ def test_unpenalised_fit_agrees_with_scikit_learn_on_collinear_features():
     assert Smooth(0, 0).fit(X, y).objective_ == pytest.approx(best, rel=1e-7)
 
 
-def test_the_element_wise_update_converges_to_the_same_optimum():
+def test_the_element_wise_update_converges_to_the_same_optimum(either_solver):
     X, y = problem()
     w = element_wise(X, y, 2.0, 5.0, penalty_matrix("laplacian", None, 20), sweeps=150)
     model = Smooth(2.0, 5.0, fit_intercept=False).fit(X, y)
@@ -142,7 +153,7 @@ def test_separable_classes(either_step, kind):
 
 
 @pytest.mark.parametrize("kind", ["separable", "wide"])
-def test_separable_classes_over_twelve_decades(kind):
+def test_separable_classes_over_twelve_decades(either_solver, kind):
     X, y = problem(kind)
     for strength in np.logspace(-6, 6, 7):
         for lambdas in (strength, 0), (0, strength), (strength, strength):
@@ -151,7 +162,7 @@ def test_separable_classes_over_twelve_decades(kind):
 
 @pytest.mark.parametrize("covariate", [False, True])
 @pytest.mark.parametrize("penalize_intercept", [False, True])
-def test_lambda_max_is_where_the_first_weight_enters(covariate, penalize_intercept):
+def test_lambda_max_is_where_the_first_weight_enters(either_solver, covariate, penalize_intercept):
     X, y = problem()
     y[:70] = 0
     factors = np.append(0.0, np.linspace(0.5, 2, 19)) if covariate else None
@@ -174,7 +185,7 @@ def test_the_size_of_features_changes_nothing(either_step, scale):
     np.testing.assert_allclose(scaled.coef_ * scale, plain.coef_, atol=1e-4)
 
 
-def test_features_of_very_different_sizes_and_offsets():
+def test_features_of_very_different_sizes_and_offsets(either_solver):
     X, y = problem()
     best = Smooth(0, 0).fit(X, y).objective_
     model = Smooth(0, 0).fit(X * np.logspace(-13, 9, 20), y)
@@ -196,13 +207,13 @@ def test_constant_zero_and_duplicated_columns(either_step, container, lambdas):
     assert doubled.objective_ == pytest.approx(plain.objective_, rel=1e-6)
 
 
-def test_one_feature_and_two_samples():
+def test_one_feature_and_two_samples(either_solver):
     X, y = np.array([[-1.0], [1.0]]), np.array([0, 1])
     # The optimum has 2·sigmoid(−w) = lambda1.
     assert Smooth(0.5, 1.0, tol=1e-12).fit(X, y).coef_[0, 0] == pytest.approx(np.log(3), rel=1e-5)
 
 
-def test_single_precision_input_is_solved_in_double():
+def test_single_precision_input_is_solved_in_double(either_solver):
     X, y = problem("correlated")
     X = X.astype(np.float32)
     assert Smooth().fit(X, y).objective_ == pytest.approx(

@@ -11,8 +11,10 @@ from sklearn.linear_model import LogisticRegression
 
 from lrbench import SmoothLogisticRegression as Smooth
 from lrbench.errors import InputError
-from lrbench.solvers import passes, smooth_path, smooth_tall
-from lrbench.solvers.working_set import DenseWorkingSet, SparseWorkingSet
+from lrbench.solvers import passes, smooth_dual, smooth_routes, smooth_tall
+from lrbench.solvers.dense_working_set import DenseWorkingSet
+from lrbench.solvers.matrix_free_step import MatrixFreeStep
+from lrbench.solvers.sparse_working_set import SparseWorkingSet
 from lrbench.structure.smoothing import penalty_matrix
 from tests.smooth.reference import objective, problem
 
@@ -30,7 +32,7 @@ def sampled(monkeypatch):
         return solution
 
     monkeypatch.setattr(smooth_tall, "_FEWEST_VALUES", 0)
-    monkeypatch.setattr(smooth_path, "solve_tall", solve_tall)
+    monkeypatch.setattr(smooth_routes, "solve_tall", solve_tall)
     return outcomes
 
 
@@ -166,3 +168,128 @@ def test_a_large_single_precision_ridge_agrees_with_scikit_learn(order):
     assert ours == pytest.approx(model.objective_, rel=1e-10)
     assert ours == pytest.approx(theirs, rel=1e-6)
     assert model.coef_[0, 5] == 0
+
+
+@pytest.fixture
+def by_rows(monkeypatch):
+    """Lists whether each dual ascent reached the optimum."""
+    outcomes = []
+
+    def solve_dual(*arguments):
+        solution = smooth_dual.solve_dual(*arguments)
+        outcomes.append(solution is not None)
+        return solution
+
+    monkeypatch.setattr(smooth_routes, "solve_dual", solve_dual)
+    return outcomes
+
+
+def wide(container=np.array):
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(150, 2000)) * (rng.random((150, 2000)) < 0.1)
+    return container(X), np.sort(rng.random(150) < 0.3).astype(int), rng.integers(0, 4, 150)
+
+
+@pytest.mark.parametrize("container", [np.array, np.float32, sparse.csr_array])
+@pytest.mark.parametrize("fit_intercept", [True, False])
+@pytest.mark.parametrize("lambda2", [1e-3, 1.0, 1e4])
+def test_a_wide_ridge_agrees_with_scikit_learn(by_rows, container, fit_intercept, lambda2):
+    X, y, weight = wide(container)
+    model = Smooth(0, lambda2, "identity", fit_intercept=fit_intercept).fit(X, y, weight)
+    assert by_rows == [True]
+    X = sparse.csr_array(X).astype(float)
+    peer = LogisticRegression(
+        C=1 / lambda2, solver="newton-cg", tol=1e-12, fit_intercept=fit_intercept
+    ).fit(X, y, weight)
+    Q = lambda2 * sparse.eye_array(2000)
+    ours, theirs = (
+        objective(X, y, m.coef_[0], m.intercept_[0], 0, Q, weight) for m in (model, peer)
+    )
+    assert ours == pytest.approx(model.objective_, rel=1e-10)
+    assert ours - theirs <= model.dual_gap_ + 1e-12 * ours <= 1.001e-6 * ours
+
+
+def test_rows_too_alike_for_dual_ascent_are_still_fitted(by_rows):
+    X, y, _ = wide()
+    X = X.cumsum(axis=1).cumsum(axis=0)
+    model = Smooth(0, 1e4, "identity").fit(X, y)
+    assert by_rows == [False]
+    assert model.objective_ == pytest.approx(best(model, X, y), rel=1e-6)
+
+
+@pytest.mark.parametrize("container", [np.array, sparse.csr_array])
+@pytest.mark.parametrize("transposed", [False, True])
+def test_a_large_ridge_refuses_what_is_not_finite(container, transposed):
+    X = np.ones((600, 500) if transposed else (500, 600))
+    X[7, 9], X[0] = np.nan, 0
+    with pytest.raises(InputError, match="NaN, infinity"):
+        Smooth(0, 1.0, "identity").fit(container(X), np.arange(len(X)) % 2)
+
+
+@pytest.mark.parametrize("fit_intercept", [True, False])
+@pytest.mark.parametrize("lambdas", [(0.0, 3.0), (4.0, 0.0), (1.0, 3.0)], ids=str)
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+def test_coarse_and_narrow_copies_cost_no_accuracy(lambdas, dtype, fit_intercept):
+    """Offsets, outliers and scales are what 16-bit levels and uncentred columns could get wrong."""
+    rng = np.random.default_rng(0)
+    X = rng.standard_t(2, size=(1201, 400))
+    y = (X[:, :30].sum(axis=1) + 3 * rng.logistic(size=len(X)) > 0).astype(int)
+    X = (X * np.logspace(-1, 2, 400) + 1000 * fit_intercept * (np.arange(400) % 3)).astype(dtype)
+    model = Smooth(*lambdas, "identity", fit_intercept=fit_intercept).fit(X, y)
+    X, Q = X.astype(float), lambdas[1] * np.eye(400)
+    reached = objective(X, y, model.coef_[0], model.intercept_[0], lambdas[0], Q)
+    assert reached == pytest.approx(model.objective_, rel=1e-9)
+    tight = Smooth(**{**model.get_params(), "tol": 1e-10}).fit(sparse.csr_array(X), y)
+    assert reached == pytest.approx(tight.objective_, rel=1e-6)
+
+
+@pytest.mark.parametrize("n", [1, 2, 5, 8])
+def test_moments_by_rows(n):
+    X = np.random.default_rng(0).normal(size=(n, 6)) + 1e6
+    means, squares, reach = passes.column_moments(X)
+    np.testing.assert_allclose(means, X.mean(axis=0), rtol=1e-14)
+    np.testing.assert_allclose(squares, n * X.var(axis=0), rtol=1e-8)
+    assert (np.abs(X - means) <= reach + 1e-9).all()
+
+
+@pytest.mark.parametrize("container", [np.array, np.asfortranarray, sparse.csr_array])
+@pytest.mark.parametrize("centre", [False, True])
+def test_deferring_the_copies_changes_nothing(container, centre):
+    rng = np.random.default_rng(0)
+    X = container(rng.normal(size=(21, 9)) * (rng.random((21, 9)) < 0.5))
+    kind = SparseWorkingSet if sparse.issparse(X) else DenseWorkingSet
+    w, curvature, answers = rng.normal(size=4), rng.random(21), []
+    for defer in False, True:
+        active = kind(X, centre)
+        active.add(np.array([9]))
+        active.add(np.array([5, 2, 0, 7]), defer)
+        active.keep(np.array([0, 1, 3, 4]))
+        assert active.has_copies != defer
+        times = active.gram_times(curvature, np.arange(4), 0.0, coarse=defer)
+        found = [active.decisions(w), times(w), *active.weighted_moments(curvature)]
+        answers.append([*found, active.squared_norms, active.gram(curvature, 0, True)])
+    for copied, deferred in zip(*answers, strict=True):
+        np.testing.assert_allclose(deferred, copied, rtol=1e-3)
+
+
+def test_an_ill_conditioned_ridge_is_not_misled_by_coarse_products():
+    X = np.tile(np.random.default_rng(0).normal(size=(700, 250)), 2) + 100
+    y = (X[:, 0] > X[:, 1]).astype(int)
+    model = Smooth(0, 1.0, "identity", fit_intercept=False).fit(X, y)
+    peer = LogisticRegression(solver="newton-cholesky", fit_intercept=False, tol=1e-12).fit(X, y)
+    theirs = objective(X, y, peer.coef_[0], 0, 0, np.eye(500))
+    assert model.objective_ == pytest.approx(theirs, rel=1e-6)
+
+
+def test_a_sparse_lasso_with_dependent_columns_takes_few_passes(monkeypatch):
+    rng, passes_taken = np.random.default_rng(0), []
+    X = sparse.random_array((1000, 25_000), density=2e-3, format="csr", rng=rng)
+    y, improve = rng.integers(0, 2, 1000), MatrixFreeStep.improve
+
+    def counted(step, *arguments):
+        improve(step, *arguments)
+        passes_taken.append(step.passes)
+
+    monkeypatch.setattr(MatrixFreeStep, "improve", counted)
+    Smooth(Smooth().lambda_max(X, y) / 20, 0).fit(X, y)
+    assert 0 < sum(passes_taken) < 3000
