@@ -8,6 +8,7 @@ from numbers import Real
 from typing import Any, ClassVar, Self
 
 import numpy as np
+from scipy import sparse
 from scipy.special import expit, log_expit, log_softmax, softmax
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils import check_array, compute_class_weight
@@ -42,17 +43,20 @@ class PenalizedLogisticRegression(CheckedClassifier):
     def _fitter(self, X: Any, losses: Sequence[LogisticLoss]) -> Fitter:
         """Check the parameters and prepare to fit. Each setting holds all the `_path_parameters`.
 
-        X is finite, float32 or float64, and a C-ordered array or a canonical `csr_array`.
+        X is finite, float32 or float64, and a C-ordered array or a canonical `csr_array`, but for
+        what `_takes_raw_rows` allows.
         """
         raise NotImplementedError
 
     def _takes_raw_rows(self) -> bool:
-        """Whether `_fitter` also takes Fortran order, and itself refuses NaN and infinity."""
+        """Whether `_fitter` also takes Fortran order or a `csr_matrix`, and refuses NaN and inf."""
         return False
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """Fit to X of shape (n, d), dense or sparse; more than two classes one against the rest."""
-        X, y = self._check_training_rows(X, y, self._takes_raw_rows())
+        # A solver skips sparse rows of weight 0, and would miss a NaN in them.
+        raw = self._takes_raw_rows() and (sample_weight is None or not sparse.issparse(X))
+        X, y = self._check_training_rows(X, y, raw)
         self.classes_, losses = self._losses(y, sample_weight)
         ((_, solutions),) = self._fitter(X, losses)([self._own_setting()])
         self._store(solutions)

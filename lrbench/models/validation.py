@@ -103,7 +103,8 @@ def check_choice(name: str, value: Any, valid: Sequence[str]) -> None:
 def _is_canonical(X: Any) -> bool:
     if not sparse.issparse(X) or X.format != "csr" or X.ndim != 2 or X.dtype not in _FLOATS:
         return False
-    return X.nnz > 0 and X.has_canonical_format
+    # SciPy allows unused room after the last value, but its column indexing then overruns.
+    return 0 < X.nnz == len(X.indices) and X.has_canonical_format
 
 
 def _is_plain(X: Any, raw: bool = False) -> bool:

@@ -148,3 +148,23 @@ def test_blasso_selects_by_credible_interval():
     y = X[:, 0] - X[:, 1] + np.random.default_rng(1).laplace(size=200) > 0
     model = BayesianLassoClassifier(n_sweeps=3000, credibility=0.99).fit(X, y)
     assert model.selected_.tolist() == [True, True, False, False]
+
+
+def test_unused_room_in_a_sparse_matrix_changes_nothing():
+    X, y = problem(n=40, d=300)
+    roomy = sparse.csr_array(X)
+    roomy.data, roomy.indices = np.tile(roomy.data, 2), np.tile(roomy.indices, 2)
+    model = AdaptiveLassoClassifier(lambda_initial=0.5)
+    assert len(model._check_training_rows(roomy, y, raw=True)[0].indices) == X.size
+    expected = model.fit(sparse.csr_array(X), y).coef_
+    np.testing.assert_array_equal(model.fit(roomy, y).coef_, expected)
+    assert len(roomy.indices) == 2 * X.size
+
+
+@pytest.mark.parametrize("form", [np.asarray, sparse.csr_matrix])
+@pytest.mark.parametrize("model", [AdaptiveLassoClassifier(), SCADClassifier()], ids=repr)
+def test_nan_is_refused_in_a_row_without_weight(model, form):
+    X, y = problem(n=40, d=300)
+    X[:, -1], X[0, -1] = 0.0, np.nan
+    with pytest.raises(InputError, match="NaN"):
+        model.fit(form(X), y, np.arange(40) > 0)
