@@ -56,16 +56,15 @@ def solve_dual(
     for n_iter in range(1, max_iter + 1):
         starts = run * rng.permutation(-(-n // run))
         gain = _ascend(rows, starts, run, *loss, reach, lambda2, mobility, margins, misses, w)
-        expected = evaluate(*loss, loss.sign * margins, slope, curvature) + lambda2 / 2 * w[
-            :-1
-        ].dot(w[:-1])
+        expected = evaluate(*loss, loss.sign * margins, slope, curvature)
+        expected += lambda2 / 2 * w[:-1].dot(w[:-1])
         if gain * min(gain / gains[-1], 1.0) < tol * expected and n_iter > 1:
             dual = balance(slope, curvature) if fit_intercept else slope
             objective, gap = _certify(rows, loss, lambda2, w, dual)
             if gap <= tol * objective:
                 return Solution(w, objective, n_iter, True, gap)
         # The first pass's gain says nothing of the rate.
-        if n_iter > 2 and not gain < _SLOW * gains[max(n_iter - 2, 2)]:
+        if gain == 0 or (n_iter > 2 and not gain < _SLOW * gains[max(n_iter - 2, 2)]):
             break
         gains.append(gain)
         w[-1] -= mobility * slope.sum()

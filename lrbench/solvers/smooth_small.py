@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from lrbench.solvers import lasso_qp
 from lrbench.solvers.jit import kernel
+from lrbench.solvers.lasso_qp import minimize
 from lrbench.solvers.loss import LogisticLoss, balance, evaluate, intercept_step
 from lrbench.solvers.member_kernels import centre, score, spread, total
 from lrbench.solvers.newton import Solution
@@ -151,7 +151,7 @@ def _solve(
         add_block(Q, members[:size], lambda2, H, scratch)
         is_far = gap > 0.05 * objective and before > 1.0025 * objective
         order = np.empty(size, dtype=np.uint64)
-        lasso_qp.minimize(H, g, w[:size], l1, 0.03 if is_far else 1e-4, np.empty_like(H), order, 0)
+        minimize(H, g, w[:size], l1, 0.03 if is_far else 1e-4, np.empty_like(H), order, 0)
         z, before, n_iter = combine(C, w[:size], n), objective, n_iter + 1
         if is_far:
             Qw = restricted_product(Q, members[:size], w, lambda2, scratch)

@@ -11,7 +11,15 @@ from sklearn.linear_model import LogisticRegression
 
 from lrbench import SmoothLogisticRegression as Smooth
 from lrbench.errors import InputError
-from lrbench.solvers import passes, smooth_dual, smooth_routes, smooth_tall
+from lrbench.solvers import (
+    jit,
+    lasso_qp,
+    passes,
+    smooth_dual,
+    smooth_routes,
+    smooth_small,
+    smooth_tall,
+)
 from lrbench.solvers.dense_working_set import DenseWorkingSet
 from lrbench.solvers.matrix_free_step import MatrixFreeStep
 from lrbench.solvers.sparse_working_set import SparseWorkingSet
@@ -44,7 +52,7 @@ def tall(n=9001, d=8):
 
 
 def best(model, X, y, weight=None):
-    """By the working-set solver, which Fortran order always takes."""
+    """In Fortran order, which neither the sampled solver nor dual ascent takes."""
     tight = Smooth(**{**model.get_params(), "tol": 1e-10})
     return tight.fit(np.asfortranarray(X), y, weight).objective_
 
@@ -293,3 +301,16 @@ def test_a_sparse_lasso_with_dependent_columns_takes_few_passes(monkeypatch):
     monkeypatch.setattr(MatrixFreeStep, "improve", counted)
     Smooth(Smooth().lambda_max(X, y) / 20, 0).fit(X, y)
     assert 0 < sum(passes_taken) < 3000
+
+
+@pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
+@pytest.mark.parametrize("lambda2", [0.01, 0.1, 1.0, 10.0, 1000.0])
+def test_dual_ascent_hands_over_once_it_stands_still(lambda2):
+    X, y = sparse.csr_array(np.eye(3, 8) * np.arange(1.0, 9)), np.array([0, 1, 0])
+    model = Smooth(0, lambda2, "identity", fit_intercept=False, tol=1e-19, max_iter=30).fit(X, y)
+    peer = LogisticRegression(C=1 / lambda2, solver="newton-cg", fit_intercept=False, tol=1e-12)
+    np.testing.assert_allclose(model.coef_, peer.fit(X, y).coef_, atol=1e-6)
+
+
+def test_the_small_solver_is_recompiled_when_its_step_changes():
+    assert lasso_qp.__file__ in jit._imported_kernel_files(smooth_small._solve.py_func)
