@@ -35,7 +35,8 @@ class SupportVectorClassifier(PerClassClassifier):
     gamma : float, default 1.0
         The "rbf" kernel is exp(−gamma·‖x − x′‖²).
     tol : float, default 1e-3
-        The largest violation of the optimality conditions, as in scikit-learn's `SVC`.
+        The largest violation of the optimality conditions, as in scikit-learn's `SVC`. Where a
+        small C leaves the scores spanning less than 1, it shrinks with them.
 
     Attributes
     ----------

@@ -14,6 +14,8 @@ _MAX_STEPS = 10_000_000
 # many steps for each of them.
 _PROGRESS = 0.2
 _STEPS_PER_ROW = 3
+# Scores near ±1 are resolved no finer than this unless `tol` asks for it.
+_FINEST = 1e-9
 _INDEX_MASK = (1 << 16) - 1
 _MAGNITUDE_MASK = (1 << 63) - 1
 
@@ -23,7 +25,7 @@ class DualPath:
 
     def __init__(self, matrix: np.ndarray, positive: np.ndarray, scratch: np.ndarray) -> None:
         self._matrix, self._signs, self._scratch = matrix, 2.0 * positive - 1, scratch
-        self._C = np.inf
+        self._C, self._mean_square = np.inf, matrix.trace() / len(matrix)
 
     def solve(self, C: float, tol: float) -> tuple[np.ndarray, float, int, bool]:
         """β, the intercept, the step count and whether it converged."""
@@ -36,10 +38,21 @@ class DualPath:
             self._gradient = signs - (signs - self._gradient) * (C / self._C)
         self._C = C
         low, high = np.minimum(C * signs, 0), np.maximum(C * signs, 0)
+        pull = C * self._mean_square
         intercept, steps = _optimise(
-            self._matrix, low, high, self._beta, self._gradient, tol, self._scratch
+            self._matrix, low, high, self._beta, self._gradient, tol, pull, self._scratch
         )
         return self._beta.copy(), intercept, steps, steps < _MAX_STEPS
+
+
+@kernel
+def allowed_violation(tol: float, span: float, pull: float) -> float:
+    """`tol`, as a share of the scores' span where that is under 1, or classes could not be ranked.
+
+    The span may be zero at the optimum, so it counts as at least `pull`: C times the mean ‖x‖²,
+    which is how far one row can move a score.
+    """
+    return min(tol, max(tol * max(span, pull), _FINEST))
 
 
 @kernel
@@ -50,6 +63,7 @@ def _optimise(
     beta: np.ndarray,
     gradient: np.ndarray,
     tol: float,
+    pull: float,
     scratch: np.ndarray,
 ) -> tuple[float, int]:
     n, steps = len(beta), 0
@@ -57,7 +71,10 @@ def _optimise(
     while True:
         # At the optimum, no row that can rise has a larger gradient than one that can fall.
         top, bottom, free_sum, n_free = -np.inf, np.inf, 0.0, 0
+        highest, lowest = -np.inf, np.inf
         for i in range(n):
+            score = (1.0 if high[i] > 0 else -1.0) - gradient[i]
+            highest, lowest = max(highest, score), min(lowest, score)
             if beta[i] < high[i]:
                 top = max(top, gradient[i])
             if beta[i] > low[i]:
@@ -65,7 +82,8 @@ def _optimise(
             if low[i] < beta[i] < high[i]:
                 free_sum += gradient[i]
                 n_free += 1
-        if top - bottom < tol or steps >= _MAX_STEPS:
+        allowed = allowed_violation(tol, highest - lowest, pull)
+        if top - bottom < allowed or steps >= _MAX_STEPS:
             return free_sum / n_free if n_free else (top + bottom) / 2, steps
         size = 0
         for i in range(n):
@@ -74,7 +92,7 @@ def _optimise(
             ):
                 rows[size] = i
                 size += 1
-        goal = max(_PROGRESS * (top - bottom), 0.9 * tol)
+        goal = max(_PROGRESS * (top - bottom), 0.9 * allowed)
         steps += _optimise_rows(matrix, rows[:size], low, high, beta, gradient, goal, scratch)
 
 

@@ -11,6 +11,7 @@ from scipy.linalg import blas
 from lrbench.solvers.cholesky import backward, factorize, forward
 from lrbench.solvers.jit import kernel
 from lrbench.solvers.rows import combine
+from lrbench.solvers.svm import allowed_violation
 
 _MAX_STEPS = 2000
 # σ starts at no more than this over the mean ‖x‖², so that the Hessian keeps its ridge.
@@ -58,8 +59,10 @@ class PrimalPath:
             raw -= length * sharpness * moves
             if settled and (rounded.any() or abs(pull[-1]) < 0.5):
                 self._shares = raw.clip(0, 1)
+                span = np.ptp(signs * (1 - shortfall))
+                allowed = allowed_violation(tol, span, C * self._mean_square)
                 # Rows at a bound meet their conditions; the others must lie on the margin.
-                if converged := 2 * np.abs(shortfall[rounded]).max(initial=0.0) < tol:
+                if converged := 2 * np.abs(shortfall[rounded]).max(initial=0.0) < allowed:
                     break
                 sharpness *= _SHARPENING
                 raw = self._shares + sharpness * shortfall

@@ -257,3 +257,22 @@ def test_double_well_is_weighted_ridge_on_its_explicit_features(blobs, lift, C, 
     ]:
         model = DoubleWellTwinClassifier(alpha, C, rule).fit(10 * X - 3, y)
         assert_allclose(-model.decision_function(10 * new - 3), expected, rtol=1e-6)
+
+
+@pytest.mark.parametrize("n", [300, 4000], ids=["dual", "primal"])
+def test_a_small_C_still_ranks_the_classes_as_the_optimum_does(blobs, n):
+    X, y, _ = blobs(n, 2, n_classes=5)
+    C, features = 2.0**-8, GradientNormLift(X).features(X)
+    # The reference solves for (f + 1)/C, so that its own tolerance is small beside the span.
+    scores = []
+    for own in y == np.arange(5)[:, None]:
+        w, c = cp.Variable(features.shape[1]), cp.Variable()
+        # No score comes near +1, so a class's own rows all have a loss, linear in the score.
+        loss = cp.sum(cp.pos(features[~own] @ w + c)) - cp.sum(features[own] @ w + c)
+        cp.Problem(cp.Minimize(cp.sum_squares(w) / 2 + loss)).solve(**TIGHT)
+        scores.append(features @ w.value + c.value)
+    expected = np.transpose(scores)
+    assert expected.max() < 2 / C
+    model = SupportVectorClassifier(C, "quadratic_surface").fit(X, y)
+    assert model.converged_
+    assert_allclose((model.decision_function(X) + 1) / C, expected, atol=0.01 * np.ptp(expected))
