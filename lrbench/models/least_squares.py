@@ -19,6 +19,8 @@ from lrbench.solvers.squared_hinge import minimise_scattered
 
 # A sparse table of no more entries is solved as a dense one, directly.
 _SMALL_TABLE = 1 << 18
+# Up to this many it is too, if passes over its rows fail to converge.
+_AFFORDABLE_TABLE = 1 << 25
 
 
 class _LinearFunctions(RidgeFamily):
@@ -86,6 +88,8 @@ class LeastSquaresClassifier(_LinearFunctions, HardOrSoftRegression):
         ((fit, self.objective_, self.dual_gap_),) = minimise_sparse(
             training.X, training.labels, [self.alpha], bool(self.soft)
         )
+        if _needs_dense(training.X, fit):
+            return super()._fit(training)
         return self._keep(Basis(LinearLift(np.zeros(self.n_features_in_))), fit)
 
     def _sweep(self, training: Training, X_eval: np.ndarray, models: Sequence[Self]) -> Sweep:
@@ -93,7 +97,11 @@ class LeastSquaresClassifier(_LinearFunctions, HardOrSoftRegression):
             yield from super()._sweep(training, X_eval, models)
             return
         alphas = values_of(models, "alpha")
-        for fit, *_ in minimise_sparse(training.X, training.labels, alphas, bool(self.soft)):
+        solved = minimise_sparse(training.X, training.labels, alphas, bool(self.soft))
+        for done, (fit, *_) in enumerate(solved):
+            if _needs_dense(training.X, fit):  # and the weaker penalties to come are harder still
+                yield from super()._sweep(training, X_eval, models[done:])
+                return
             yield X_eval @ fit.weights.T + fit.intercepts, fit.converged
 
 
@@ -124,3 +132,7 @@ class WithinClassScatterClassifier(_LinearFunctions):
         if self.solver == "paper":
             return alternate(ridge, alphas, scatters)
         return minimise_scattered(ridge, alphas, scatters)
+
+
+def _needs_dense(X: Any, fit: Fit) -> bool:
+    return not fit.converged and X.shape[0] * X.shape[1] <= _AFFORDABLE_TABLE

@@ -105,3 +105,18 @@ def test_overflow_is_refused():
     X, y = table(300, 1000)
     with pytest.raises(InputError, match="overflow"):
         LeastSquaresClassifier().fit(X * 1e200, y)
+
+
+def test_a_table_that_defeats_the_passes_is_solved_directly(monkeypatch):
+    monkeypatch.setattr("lrbench.solvers.sparse_ridge._MOST_PASSES", 500)
+    X, y = table(300, 1500, density=0.01)
+    X = sparse.csr_array(X * np.logspace(-2, 3, 1500))
+    assert not next(minimise_sparse(X, y, [1.0], soft=True)).fit.converged
+    settings = [{"alpha": 1.0}, {"alpha": 1e9}, {"alpha": 0.5}]
+    for point in LeastSquaresClassifier(soft=True).path(X, y, X)(settings):
+        model = LeastSquaresClassifier(soft=True, **settings[point.position])
+        expected = model.fit(X.toarray(), y).decision_function(X)
+        assert point.converged
+        assert_allclose(point.decision, expected, atol=1e-4)
+        assert model.fit(X, y).converged_
+        assert_allclose(model.decision_function(X), expected, atol=1e-4)
