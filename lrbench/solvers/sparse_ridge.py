@@ -11,7 +11,7 @@ import numpy as np
 
 from lrbench.solvers.jit import kernel
 from lrbench.solvers.ridge import RELATIVE_GAP, Fit, balance, check_finite
-from lrbench.solvers.rows import Rows, as_rows, combine, row_add, row_dot
+from lrbench.solvers.rows import Rows, as_rows, combine, dots, row_add, row_dot
 from lrbench.solvers.squared_hinge import best_length
 
 # A squared residual this small is rounding.
@@ -97,7 +97,7 @@ class _Function:
 
     def _residuals(self, alpha: float) -> tuple[np.ndarray, np.ndarray, float]:
         """Targets less values, which of them are losses, and the objective."""
-        residuals = self.own - (_times(self.rows, self.w, len(self.own)) + self.c)
+        residuals = self.own - (dots(self.rows, 0, len(self.own), self.w) + self.c)
         return residuals, *self._judge(residuals, alpha)
 
     def _judge(self, residuals: np.ndarray, alpha: float) -> tuple[np.ndarray, float]:
@@ -164,7 +164,7 @@ class _Function:
             )
             length = 1.0
             if self.soft:
-                sign, end = 2.0 * self.own - 1, residuals - _times(self.rows, step, n) - shift
+                sign, end = 2.0 * self.own - 1, residuals - dots(self.rows, 0, n, step) - shift
                 penalty = alpha * step @ self.w, alpha * step @ step
                 length = best_length(sign * residuals, sign * end, *penalty)
             self.w += length * step
@@ -259,17 +259,9 @@ def _scatter_times(
 
 
 @kernel
-def _times(rows: Rows, v: np.ndarray, n: int) -> np.ndarray:
-    values = np.empty(n)
-    for i in range(n):
-        values[i] = row_dot(rows, i, v)
-    return values
-
-
-@kernel
 def _centred_rows(rows: Rows, mean: np.ndarray, n: int) -> tuple[np.ndarray, np.ndarray]:
     data, _, indptr = rows
-    along_mean, squares, mean_square = _times(rows, mean, n), np.empty(n), np.dot(mean, mean)
+    along_mean, squares, mean_square = dots(rows, 0, n, mean), np.empty(n), np.dot(mean, mean)
     for i in range(n):
         square = mean_square
         for k in range(indptr[i], indptr[i + 1]):
