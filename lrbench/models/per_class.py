@@ -3,6 +3,7 @@
 import warnings
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from copy import copy
+from functools import cache
 from itertools import groupby
 from typing import Any, ClassVar, Self, TypeVar
 
@@ -17,6 +18,7 @@ from lrbench.models.validation import CheckedClassifier
 T = TypeVar("T")
 # Each setting's scores (rows, classes) and whether its fit converged.
 Sweep = Iterable[tuple[np.ndarray, bool]]
+_parameter_names: Callable[[Any], list[str]] = cache(lambda kind: kind._get_param_names())
 
 
 class Training:
@@ -66,7 +68,7 @@ class PerClassClassifier(CheckedClassifier):
         return "Scale the features, or strengthen the penalty."
 
     def fit(self, X: Any, y: Any) -> Self:
-        """Fit to dense X of shape (n, d) and labels y of any type."""
+        """Fit to X of shape (n, d) and labels y of any type."""
         self._check_parameters()
         self._fit(self._training(X, y))
         if not self.converged_:
@@ -84,7 +86,7 @@ class PerClassClassifier(CheckedClassifier):
         base = copy(self)
         training = base._training(X, y)
         X_eval = base._check_rows(X_eval)
-        names = base._get_param_names()
+        names = _parameter_names(type(self))
         shared = [name for name in names if name not in self._swept]
 
         def variant(setting: Setting) -> PerClassClassifier:
