@@ -28,6 +28,8 @@ def _lasso(X: Any, loss: LogisticLoss) -> Scorer:
 
     def score(ratio: float) -> tuple[np.ndarray, bool]:
         nonlocal start
+        # From λ_max up, a warm start would leave specks of weight, and scores are relative.
+        start = start if ratio < 1 else None
         solution = solver.solve(loss, ratio * largest * factors, start, TOL, MAX_ITER)
         start = solution.w if solution.converged else None
         return np.abs(solution.w[:-1]), solution.converged

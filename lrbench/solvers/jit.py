@@ -4,6 +4,7 @@ import hashlib
 from collections.abc import Callable
 from contextlib import suppress
 from functools import cache
+from inspect import isfunction
 from pathlib import Path
 from typing import Any
 
@@ -38,10 +39,12 @@ def kernel(function: Callable[..., Any] | None = None, **options: Any) -> Any:
 def _imported_kernel_files(function: Callable[..., Any]) -> frozenset[str]:
     own_file = function.__code__.co_filename
     if own_file not in _files_behind:
+        # A plain function may be an overload's, and so compiled into the kernel too.
+        imported = (getattr(value, "py_func", value) for value in function.__globals__.values())
         direct = {
-            value.py_func.__code__.co_filename
-            for value in function.__globals__.values()
-            if is_jitted(value)
+            value.__code__.co_filename
+            for value in imported
+            if isfunction(value) and value.__module__.startswith("lrbench.")
         }
         _files_behind[own_file] = frozenset(
             direct.union([__file__], *(_files_behind.get(file, ()) for file in direct))

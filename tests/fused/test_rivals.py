@@ -168,3 +168,13 @@ def test_nan_is_refused_in_a_row_without_weight(model, form):
     X[:, -1], X[0, -1] = 0.0, np.nan
     with pytest.raises(InputError, match="NaN"):
         model.fit(form(X), y, np.arange(40) > 0)
+
+
+def test_an_empty_first_stage_is_empty_on_a_path_too():
+    for seed in range(5):
+        X, y = np.random.default_rng(seed).normal(size=(60, 30)), np.arange(60) % 2
+        path = AdaptiveLassoClassifier().path(X, y, X)
+        for initial in 0.05, 1.0:
+            (point,) = path([{"lambda_initial": initial}])
+        fitted = AdaptiveLassoClassifier(lambda_initial=1.0).fit(X, y)
+        np.testing.assert_allclose(point.decision, fitted.decision_function(X), atol=1e-6)

@@ -19,9 +19,11 @@ from lrbench.solvers import (
     smooth_routes,
     smooth_small,
     smooth_tall,
+    weighted_gram,
 )
 from lrbench.solvers.dense_working_set import DenseWorkingSet
 from lrbench.solvers.matrix_free_step import MatrixFreeStep
+from lrbench.solvers.rows import row_dot
 from lrbench.solvers.sparse_working_set import SparseWorkingSet
 from lrbench.structure.smoothing import penalty_matrix
 from tests.smooth.reference import objective, problem
@@ -314,3 +316,4 @@ def test_dual_ascent_hands_over_once_it_stands_still(lambda2):
 
 def test_the_small_solver_is_recompiled_when_its_step_changes():
     assert lasso_qp.__file__ in jit._imported_kernel_files(smooth_small._solve.py_func)
+    assert row_dot.__code__.co_filename in jit._imported_kernel_files(weighted_gram.damp.py_func)
