@@ -5,7 +5,6 @@ Memory is how far one load raises the resident size of a new process, so it need
 """
 
 import multiprocessing
-import re
 import tempfile
 from collections.abc import Callable
 from pathlib import Path
@@ -21,7 +20,7 @@ from scipy import sparse
 from scipy.io import arff, loadmat, savemat
 from sklearn.datasets import dump_svmlight_file, load_svmlight_file
 
-from benchmarks.timing import best_time, duration, print_header, print_row
+from benchmarks.timing import best_time, duration, print_header, print_row, resident
 from lrbench.data import load
 
 # lrbench's entry for a file, and the peer's call, which gives X and y.
@@ -228,11 +227,6 @@ def compare(entry: dict[str, Any], peer: Callable[[], Any]) -> tuple[float, floa
     if abs(dataset.X - X).max() > 1e-12 or (dataset.y != y).any():
         raise AssertionError(f"lrbench and its peer read different values from {entry['path']}.")
     return ours, theirs
-
-
-def resident(key: str) -> int:
-    status = Path("/proc/self/status").read_text()
-    return 1024 * int(re.findall(rf"{key}:\s*(\d+)", status)[0])
 
 
 def memory_over_matrix(entry: dict[str, Any], small: dict[str, Any]) -> float:

@@ -5,8 +5,8 @@ import os
 import subprocess
 import tempfile
 import warnings
-from collections.abc import Callable
-from functools import cache
+from collections.abc import Callable, Iterator
+from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
@@ -83,11 +83,20 @@ def liblinear(problem: Problem, tol: float) -> tuple[float, np.ndarray, float]:
     return _timed(model.set_params(random_state=0), problem.X, problem.y)
 
 
-def lbfgs(problem: Problem, tol: float) -> tuple[float, np.ndarray, float]:
+def ridge_peers(X: Any) -> Iterator[tuple[str, Peer]]:
+    """scikit-learn's solvers, where each can be the fastest."""
     from sklearn.linear_model import LogisticRegression
 
-    model = LogisticRegression(C=1 / problem.lambda2, tol=tol, max_iter=10_000)
-    return _timed(model, problem.X, problem.y)
+    def solve(problem: Problem, tol: float, **options: Any) -> tuple[float, np.ndarray, float]:
+        model = LogisticRegression(C=1 / problem.lambda2, tol=tol, max_iter=1000, **options)
+        return _timed(model, problem.X, problem.y)
+
+    for solver in ["lbfgs", "newton-cg"] + ["newton-cholesky"] * (X.shape[1] <= 1000):
+        yield solver, partial(solve, solver=solver)
+    for dual in [False] + [True] * (X.shape[0] < X.shape[1]):
+        for scaling in 10, 3:
+            options = {"dual": dual, "intercept_scaling": scaling, "random_state": 0}
+            yield "liblinear" + ", dual" * dual, partial(solve, solver="liblinear", **options)
 
 
 def adelie(problem: Problem, tol: float) -> tuple[float, np.ndarray, float]:
@@ -123,16 +132,16 @@ def _adelie_worker() -> tuple[Any, Any]:
 def fastest_peer(problem: Problem, optimum: float, patience: float = 10.0) -> tuple[float, str]:
     """The time and name of the fastest of the peers that can state the problem."""
     if problem.smoothing != "identity":
-        peers = [glum]
+        peers = [("glum", glum)]
     elif problem.lambda1 == 0:
-        peers = [lbfgs]
+        peers = list(ridge_peers(problem.X))
     else:
-        peers = [adelie] * ("ADELIE_PYTHON" in os.environ)
-        peers += [liblinear] * (problem.lambda2 == 0) + [skglm]
+        peers = [("adelie", adelie)] * ("ADELIE_PYTHON" in os.environ)
+        peers += [("liblinear", liblinear)] * (problem.lambda2 == 0) + [("skglm", skglm)]
     best = np.inf, "none reaches the optimum"
-    for peer in peers:
+    for name, peer in peers:
         seconds = time_to_optimum(peer, problem, optimum, min(patience, best[0]))
-        best = min(best, (seconds, peer.__name__), key=lambda entry: entry[0])
+        best = min(best, (seconds, name), key=lambda entry: entry[0])
     return best
 
 

@@ -20,15 +20,22 @@ def labelled(X: Any, informative: int) -> tuple[Any, np.ndarray]:
 
 
 def inputs() -> Iterator[tuple[str, Any, np.ndarray]]:
+    """Each large shape at a tenth of its size, then in full."""
     rng = np.random.default_rng(0)
     yield "Tiny", *labelled(rng.normal(size=(50, 10)), 3)
-    yield "Tall", *labelled(rng.normal(size=(200_000, 100)), 30)
-    yield "Wide", *labelled(rng.normal(size=(100, 50_000)), 10)
-    yield (
-        "Sparse",
-        *labelled(sparse.random_array((20_000, 50_000), density=1e-3, rng=rng).tocsr(), 2000),
-    )
-    yield "float32", *labelled(rng.normal(size=(5000, 2000)).astype(np.float32), 100)
+    for n in 20_000, 200_000:
+        yield "Tall", *labelled(rng.normal(size=(n, 100)), 30)
+    for d in 5_000, 50_000:
+        yield "Wide", *labelled(rng.normal(size=(100, d)), 10)
+    for n in 2_000, 20_000:
+        X = sparse.random_array((n, 50_000), density=1e-3, rng=rng).tocsr()
+        yield "Sparse", *labelled(X, 2000)
+    for n in 500, 5_000:
+        X, y = labelled(rng.normal(size=(n, 2000)).astype(np.float32), 100)
+        yield "float32", X, y
+    yield "float32 in Fortran order", np.asfortranarray(X), y
+    factors = rng.normal(size=(5000, 5)) @ rng.normal(size=(5, 800)) / 2
+    yield "Correlated", *labelled(factors + rng.normal(size=factors.shape), 60)
 
 
 def problems() -> Iterator[Problem]:
@@ -37,11 +44,11 @@ def problems() -> Iterator[Problem]:
         yield Problem(f"{name}, L1", X, y, lambda1)
         yield Problem(f"{name}, elastic net", X, y, lambda1, 10 * lambda1)
         yield Problem(f"{name}, ridge", X, y, 0.0, 1.0)
-    shape = (50, 50, 40)
-    X, y = volume(500, shape)
-    lambda1 = 0.1 * SmoothLogisticRegression().lambda_max(X, y)
-    yield Problem("Volume, L1", X, y, lambda1)
-    yield Problem("Volume, GraphNet", X, y, lambda1, 10 * lambda1, "graphnet", shape)
+    for shape in (25, 20, 20), (50, 50, 40):
+        X, y = volume(500, shape)
+        lambda1 = 0.1 * SmoothLogisticRegression().lambda_max(X, y)
+        yield Problem("Volume, L1", X, y, lambda1)
+        yield Problem("Volume, GraphNet", X, y, lambda1, 10 * lambda1, "graphnet", shape)
 
 
 def memory_share(problem: Problem) -> float:

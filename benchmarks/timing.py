@@ -1,7 +1,9 @@
 """How every benchmark times a call and prints its table."""
 
+import re
 import time
 from collections.abc import Callable, Sequence
+from pathlib import Path
 from typing import Any
 
 from threadpoolctl import threadpool_limits
@@ -20,6 +22,12 @@ def best_time(
             result = call()
             times.append(time.perf_counter() - start)
     return min(times), result
+
+
+def resident(key: str) -> int:
+    """This process's memory in bytes, on Linux: VmRSS is its size and VmHWM its peak."""
+    status = Path("/proc/self/status").read_text()
+    return 1024 * int(re.findall(rf"{key}:\s*(\d+)", status)[0])
 
 
 def duration(seconds: float) -> str:
