@@ -33,6 +33,7 @@ class RestrictedProblem:
         self._matrix_free_step = MatrixFreeStep(active, free_intercept)
         # Steps to take whatever the gap.
         self.steps_owed = 0
+        self._n_posed = 0
         # The dual point at the decisions `_dual_at`, and its products with the members and with X.
         self._dual_at = self._dual = self._known = self._known_in_full = _UNKNOWN
         self._dual_is_forecast = False
@@ -41,6 +42,7 @@ class RestrictedProblem:
 
     def pose(self, loss: LogisticLoss, penalty: SmoothPenalty, tol: float) -> None:
         self.loss, self._tol = loss, tol
+        self._n_posed += 1
         self._all_l1, self._lambda2, self._Q = penalty
         self._is_ridge = self._lambda2 > 0 and self._Q.is_diagonal
         self._is_plain_ridge = self._is_ridge and not np.count_nonzero(penalty.l1)
@@ -187,7 +189,8 @@ class RestrictedProblem:
             return size <= 400
         if self._is_plain_ridge:
             return size <= 48 or size**2 * (n + size) < 4e7
-        return size <= max(400, min(2 * n, 1000))
+        # A larger one pays on a path, where the next problem reuses it.
+        return size <= 400 or (self._n_posed > 1 and size <= min(2 * n, 1000))
 
     def _gram_cost(self) -> float:
         """In passes over the members' columns. Those for a dense ridge read less."""
