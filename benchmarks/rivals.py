@@ -62,8 +62,8 @@ def timed(fit: Callable[[], Any], X: Any) -> tuple[float, Any, str]:
             tracemalloc.stop()
 
     seconds, (model, peak) = best_time(traced, budget=0, warm_up=False)
-    # Tracing slows only the short fits.
-    if seconds < 1:
+    # Tracing slows only the short fits, and a first fit may have had to compile.
+    if seconds < 4:
         seconds, model = best_time(fit, budget=0.05, warm_up=False)
     size = X.data.nbytes + X.indices.nbytes if sparse.issparse(X) else X.nbytes
     return seconds, model, f"{peak / size:.1f}"
