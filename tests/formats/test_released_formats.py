@@ -10,6 +10,7 @@ from click.testing import CliRunner
 
 from lrbench.cli import main
 from lrbench.experiment import folder, saved_model
+from lrbench.models.registry import named_models
 
 HERE = Path(__file__).parent
 FOLDERS = sorted(HERE.glob("version-*/results"))
@@ -53,3 +54,9 @@ def test_a_folder_from_a_later_release_is_refused(tmp_path):
     done = lrbench("report", manifest.parent)
     assert done.exit_code == 2
     assert "newer lrbench" in done.output
+
+
+def test_every_estimator_has_a_saved_model_here():
+    """So that renaming a fitted attribute fails a test."""
+    saved = {type(saved_model.load_model(path).estimator) for path in MODELS}
+    assert {entry.estimator for entry in named_models().values()} <= saved
