@@ -7,6 +7,7 @@ Memory is how far one load raises the resident size of a new process, so it need
 import multiprocessing
 import tempfile
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -222,10 +223,13 @@ CASES = [
 
 
 def compare(entry: dict[str, Any], peer: Callable[[], Any]) -> tuple[float, float]:
-    ours, dataset = best_time(lambda: load(entry), budget=0.3)
-    theirs, (X, y) = best_time(peer, budget=0.3)
+    dataset, (X, y) = load(entry), peer()
     if abs(dataset.X - X).max() > 1e-12 or (dataset.y != y).any():
         raise AssertionError(f"lrbench and its peer read different values from {entry['path']}.")
+    # In turns, since one large read can wait on the system for fresh memory.
+    calls = partial(load, entry), peer
+    times = [[best_time(call, 0.1, warm_up=False)[0] for call in calls] for _ in range(4)]
+    ours, theirs = np.min(times, axis=0)
     return ours, theirs
 
 
