@@ -59,7 +59,7 @@ def compare(name: str, keep: int | None, lambdas: tuple[float, float]) -> None:
 
 
 def large_fit(name: str, model: FusedLogisticRegression, X: Any, y: np.ndarray, peer: bool) -> None:
-    seconds, model, memory = timed(partial(model.fit, X, y), X)
+    seconds, memory = timed(model, X, y)
     assert model.converged_
     size = "{:,} × {:,}".format(*X.shape), f"{model.n_edges_:,}"
     gap, versus = f"{model.dual_gap_ / model.objective_:.0e}", ["", ""]

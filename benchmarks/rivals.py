@@ -1,8 +1,7 @@
 """The papers' rival models on inputs of every shape, beside the fastest peer."""
 
-import tracemalloc
 import warnings
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from functools import partial
 from typing import Any
 
@@ -10,7 +9,7 @@ import numpy as np
 from scipy import sparse
 
 from benchmarks import rival_peers
-from benchmarks.timing import best_time, duration, print_header, print_row
+from benchmarks.timing import best_time, data_bytes, duration, peak_bytes, print_header, print_row
 from lrbench.errors import InputError
 from lrbench.models import gene_entries, surface_entries
 
@@ -51,22 +50,14 @@ def rows(name: str, tenth: bool, n_classes: int = 2, seed: int = 0) -> tuple[Any
     return X, np.searchsorted(np.quantile(z, np.arange(1, n_classes) / n_classes), z)
 
 
-def timed(fit: Callable[[], Any], X: Any) -> tuple[float, Any, str]:
-    """The time, the fitted model, and its peak allocations as a multiple of X's size."""
-
-    def traced() -> tuple[Any, int]:
-        tracemalloc.start()
-        try:
-            return fit(), tracemalloc.get_traced_memory()[1]
-        finally:
-            tracemalloc.stop()
-
-    seconds, (model, peak) = best_time(traced, budget=0, warm_up=False)
+def timed(model: Any, X: Any, y: np.ndarray) -> tuple[float, str]:
+    """Fit the model. Returns the time, and its peak allocations as a multiple of X's size."""
+    fit = partial(model.fit, X, y)
+    seconds, peak = best_time(partial(peak_bytes, fit), budget=0, warm_up=False)
     # Tracing slows only the short fits, and a first fit may have had to compile.
     if seconds < 4:
-        seconds, model = best_time(fit, budget=0.05, warm_up=False)
-    size = X.data.nbytes + X.indices.nbytes if sparse.issparse(X) else X.nbytes
-    return seconds, model, f"{peak / size:.1f}"
+        seconds, _ = best_time(fit, budget=0.05, warm_up=False)
+    return seconds, f"{peak / data_bytes(X):.1f}"
 
 
 def estimator(name: str, X: Any, y: np.ndarray) -> Any:
@@ -91,7 +82,8 @@ def compile_kernels(name: str, X: Any, y: np.ndarray) -> None:
 def compare(name: str, X: Any, y: np.ndarray, with_peer: bool) -> list[str]:
     try:
         compile_kernels(name, X, y)
-        ours, model, memory = timed(partial(estimator(name, X, y).fit, X, y), X)
+        model = estimator(name, X, y)
+        ours, memory = timed(model, X, y)
     except InputError:
         return ["refused", "", "", ""]
     assert model.converged_

@@ -1,6 +1,5 @@
 """The exact LR-SS solver on inputs of every shape: time against peers, and peak memory."""
 
-import tracemalloc
 from collections.abc import Iterator
 from typing import Any
 
@@ -9,7 +8,7 @@ from scipy import sparse
 
 from benchmarks.smooth_peers import fastest_peer, say_if_adelie_is_missing
 from benchmarks.smooth_problems import Problem, volume
-from benchmarks.timing import best_time, duration, print_header, print_row
+from benchmarks.timing import best_time, data_bytes, duration, peak_bytes, print_header, print_row
 from lrbench import SmoothLogisticRegression
 
 
@@ -51,16 +50,6 @@ def problems() -> Iterator[Problem]:
         yield Problem("Volume, GraphNet", X, y, lambda1, 10 * lambda1, "graphnet", shape)
 
 
-def memory_share(problem: Problem) -> float:
-    """Peak allocations during a fit, as a multiple of X's size."""
-    X = problem.X
-    tracemalloc.start()
-    problem.fit()
-    peak = tracemalloc.get_traced_memory()[1]
-    tracemalloc.stop()
-    return peak / (X.data.nbytes + X.indices.nbytes if sparse.issparse(X) else X.nbytes)
-
-
 def main() -> None:
     columns = ["Problem", "Size", "lrbench", "Memory / X", "Fastest peer", "Its time", "Speed-up"]
     print_header("LR-SS on inputs of every shape", columns)
@@ -68,7 +57,7 @@ def main() -> None:
         ours, model = best_time(problem.fit, budget=0.2)
         assert model.converged_
         cells = [problem.name, "{:,} × {:,}".format(*problem.X.shape), duration(ours)]
-        cells.append(f"{memory_share(problem):.1f}")
+        cells.append(f"{peak_bytes(problem.fit) / data_bytes(problem.X):.1f}")
         # glum, the one peer for a Laplacian, would need its matrix dense.
         if problem.smoothing == "identity":
             theirs, peer = fastest_peer(problem, model.objective_)

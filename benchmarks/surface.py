@@ -11,8 +11,8 @@ from sklearn.model_selection import GridSearchCV, StratifiedKFold
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import PolynomialFeatures, minmax_scale
 
-from benchmarks.surface_shapes import peak_bytes, shapes
-from benchmarks.timing import best_time, duration, print_header, print_row
+from benchmarks.surface_shapes import shapes
+from benchmarks.timing import best_time, duration, peak_bytes, print_header, print_row
 from lrbench import QuadraticSurfaceClassifier
 from lrbench.data import load
 from lrbench.solvers.lifts import QuadraticLift

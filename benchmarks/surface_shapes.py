@@ -1,7 +1,6 @@
 """The least squares models on inputs of every shape, against scikit-learn's fastest solver."""
 
 import time
-import tracemalloc
 from collections.abc import Callable, Iterator
 from functools import cache, partial
 from typing import Any, NamedTuple
@@ -13,7 +12,7 @@ from sklearn.linear_model import Ridge, RidgeClassifier
 from sklearn.svm import LinearSVC
 from threadpoolctl import threadpool_limits
 
-from benchmarks.timing import best_time, duration, print_header, print_row
+from benchmarks.timing import best_time, data_bytes, duration, peak_bytes, print_header, print_row
 from lrbench import LeastSquaresClassifier
 from lrbench.errors import InputError
 from lrbench.models.kernel_ridge import KernelRidgeClassifier
@@ -141,14 +140,6 @@ def fastest_peer(model: Any, X: Any, y: np.ndarray) -> tuple[float, str] | None:
     return min(tried, key=lambda row: (float(row[0]), row[1]))[1:]
 
 
-def peak_bytes(call: Callable[[], Any]) -> int:
-    tracemalloc.start()
-    call()
-    peak = tracemalloc.get_traced_memory()[1]
-    tracemalloc.stop()
-    return peak
-
-
 def measure(model: Any, X: Any, y: np.ndarray) -> tuple[float, int]:
     """A fit's seconds and peak bytes. A fit of many seconds is run once, for both."""
     fit = partial(model.fit, X, y)
@@ -171,7 +162,7 @@ def print_fit(name: str, shape: Shape) -> None:
         reason = "sparse rows" if sparse.issparse(X) else str(error).split(":")[0].lower()
         print_row(*cells, f"Refused: {reason}", *[""] * 4)
         return
-    size = X.data.nbytes + X.indices.nbytes if sparse.issparse(X) else X.nbytes
+    size = data_bytes(X)
     against = "none", "", ""
     if peer := fastest_peer(model, X, y):
         against = peer[1], duration(peer[0]), f"{peer[0] / ours:.1f}×"

@@ -2,10 +2,12 @@
 
 import re
 import time
+import tracemalloc
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
+from scipy import sparse
 from threadpoolctl import threadpool_limits
 
 
@@ -22,6 +24,20 @@ def best_time(
             result = call()
             times.append(time.perf_counter() - start)
     return min(times), result
+
+
+def peak_bytes(call: Callable[[], Any]) -> int:
+    """The most that a call has allocated at once."""
+    tracemalloc.start()
+    try:
+        call()
+        return tracemalloc.get_traced_memory()[1]
+    finally:
+        tracemalloc.stop()
+
+
+def data_bytes(X: Any) -> int:
+    return X.data.nbytes + X.indices.nbytes if sparse.issparse(X) else X.nbytes
 
 
 def resident(key: str) -> int:

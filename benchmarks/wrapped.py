@@ -37,7 +37,7 @@ def inputs() -> Iterator[tuple[list[str], np.ndarray, np.ndarray]]:
 
 
 def through_lrbench(model: str, data: Path) -> Any:
-    """From the config to the stored predictions and their summary; the report has its own row."""
+    """From the config to the stored predictions and their summary, without the report."""
     spec = {"model": model} | ({"search": SEARCHES[model]} if SEARCHES[model] else {})
     config = data.with_name("run.yaml")
     config.write_text(json.dumps({"dataset": data.name, "models": [spec]}))

@@ -31,19 +31,24 @@ from tests.smooth.reference import objective, problem
 pytestmark = pytest.mark.filterwarnings("error::sklearn.exceptions.ConvergenceWarning")
 
 
-@pytest.fixture
-def sampled(monkeypatch):
-    """Lets small inputs count as tall, and lists whether each sample led to the optimum."""
+def watch(monkeypatch, shortcut):
+    """A list of whether each call of this shortcut reached the optimum."""
     outcomes = []
 
-    def solve_tall(*arguments):
-        solution = smooth_tall.solve_tall(*arguments)
+    def solve(*arguments):
+        solution = shortcut(*arguments)
         outcomes.append(solution is not None)
         return solution
 
-    monkeypatch.setattr(smooth_tall, "_FEWEST_VALUES", 0)
-    monkeypatch.setattr(smooth_routes, "solve_tall", solve_tall)
+    monkeypatch.setattr(smooth_routes, shortcut.__name__, solve)
     return outcomes
+
+
+@pytest.fixture
+def sampled(monkeypatch):
+    """Lets small inputs count as tall."""
+    monkeypatch.setattr(smooth_tall, "_FEWEST_VALUES", 0)
+    return watch(monkeypatch, smooth_tall.solve_tall)
 
 
 def tall(n=9001, d=8):
@@ -182,16 +187,7 @@ def test_a_large_single_precision_ridge_agrees_with_scikit_learn(order):
 
 @pytest.fixture
 def by_rows(monkeypatch):
-    """Lists whether each dual ascent reached the optimum."""
-    outcomes = []
-
-    def solve_dual(*arguments):
-        solution = smooth_dual.solve_dual(*arguments)
-        outcomes.append(solution is not None)
-        return solution
-
-    monkeypatch.setattr(smooth_routes, "solve_dual", solve_dual)
-    return outcomes
+    return watch(monkeypatch, smooth_dual.solve_dual)
 
 
 def wide(container=np.array):
