@@ -53,6 +53,9 @@ def main() -> None:
             work = f"Each of {_UNITS:,} idle units, start-up and report included, `--jobs {jobs}`"
             print_row(work, duration(seconds), "2 ms")
 
+        seconds = _seconds(folder, "-m", "lrbench", "report", "results/idle", tries=2)
+        print_row(f"`lrbench report` on those {_UNITS:,} units", duration(seconds), "")
+
         run("simulated", "--quick", "--set", "figures=[]")  # compiles
         print_row("`lrbench run simulated`", duration(run("simulated")), "20 s")
         longer = ("--set", "repeats=25", "--set", "figures=[]")
