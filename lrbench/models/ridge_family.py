@@ -90,20 +90,25 @@ class HardOrSoftRegression(RidgeFamily):
             return fits
         for position, alpha in enumerate(alphas.tolist()):
             if alpha > 0 and not ridge.is_well_scaled(alpha):  # rounding may have spoilt the fit
-                fits[position] = self._best_certified(ridge, alpha, [fits[position]])
+                fits[position] = self._certify(ridge, alpha, fits[position])[1]
         spoilt = [i for i, fit in enumerate(fits) if alphas[i] > 0 and not fit.converged]
         if spoilt and not ridge.in_samples:
             for i, fit in zip(spoilt, self._minimise(ridge.rotated, alphas[spoilt]), strict=True):
                 second = ridge.from_rotated(fit, self.soft)
-                both = [fits[i]._replace(dual=second.dual), second]
-                fits[i] = self._best_certified(ridge, alphas[i], both)
+                fits[i] = self._better(ridge, alphas[i], fits[i]._replace(dual=second.dual), second)
         return fits
 
-    def _best_certified(self, ridge: Ridge, alpha: float, fits: Sequence[Fit]) -> Fit:
-        objective, gap, best = min(
-            (*ridge.certificate(alpha, fit, self.soft), i) for i, fit in enumerate(fits)
-        )
-        return fits[best]._replace(converged=gap <= RELATIVE_GAP * objective)
+    def _certify(self, ridge: Ridge, alpha: float, fit: Fit) -> tuple[float, Fit]:
+        objective, gap = ridge.certificate(alpha, fit, self.soft)
+        return objective, fit._replace(converged=gap <= RELATIVE_GAP * objective)
+
+    def _better(self, ridge: Ridge, alpha: float, *fits: Fit) -> Fit:
+        def at_worst(certified: tuple[float, Fit]) -> tuple[bool, float]:
+            objective, fit = certified
+            # Huge weights that cancel can seem better by their rounding alone.
+            return not fit.converged, np.sqrt(objective) + ridge.rounding(fit)
+
+        return min((self._certify(ridge, alpha, fit) for fit in fits), key=at_worst)[1]
 
     def _minimise(self, ridge: Ridge, alphas: np.ndarray) -> list[Fit]:
         return minimise_dragged(ridge, alphas) if self.soft else ridge.solve(alphas)

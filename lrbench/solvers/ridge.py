@@ -274,6 +274,12 @@ class Ridge:
             residuals *= (residuals > 0) == self.targets
         return residuals
 
+    def rounding(self, fit: Fit) -> float:
+        """About how far rounding can move the `residuals` of weights on the features, in norm."""
+        scatter, mean = self.equations.system.matrix.diagonal(), self.equations.basis_mean
+        lengths = np.sqrt(scatter + len(self.X) * mean**2)
+        return float(_EPSILON * np.linalg.norm(np.abs(fit.weights) @ lengths))
+
     def _blocks(self) -> Iterable[np.ndarray]:
         """The basis at the training rows, lifted again only if it is not at hand."""
         if self.in_samples or "design" in vars(self):

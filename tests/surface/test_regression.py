@@ -157,12 +157,13 @@ def test_scaling_features_is_scaling_the_penalty(blobs, soft, scale):
 
 
 @may_not_converge
+@pytest.mark.parametrize("seed", range(10))
 @pytest.mark.parametrize("alpha", [0.0, 1e-9])
-def test_huge_duplicated_and_constant_columns_change_nothing(blobs, alpha):
+def test_huge_duplicated_and_constant_columns_change_nothing(blobs, alpha, seed):
     def spoil(X):
         return np.column_stack([X[:, :1] * [1e9, 1e9], X[:, 1:], np.tile([0, 7.3], (len(X), 1))])
 
-    X, y, new = blobs()
+    X, y, new = blobs(seed=seed)
     model = LeastSquaresClassifier(alpha).fit(spoil(X), y)
     expected = LinearRegression().fit(X, np.eye(3)[y]).predict(new)
     assert_allclose(model.decision_function(spoil(new)), expected, atol=1e-7)
