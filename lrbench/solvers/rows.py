@@ -49,6 +49,9 @@ def dense_row(rows: Rows, i: int) -> tuple[np.ndarray, float]:
 
 
 _OPTIONS: Any = {"fastmath": {"reassoc", "contract"}, "forceinline": True}
+# Free to reorder a sum over a sparse row, the compiler would use gather instructions, which take
+# twice as long as plain loads.
+_IN_ORDER: Any = _OPTIONS | {"fastmath": {"contract"}}
 
 
 def _is_compressed(rows: Any) -> bool:
@@ -71,14 +74,23 @@ def _row_dot(rows: Rows, i: Any, vector: Any) -> Any:
             total += (matrix[i, k] - mean) * vector[k]
         return total
 
+    return None if _is_compressed(rows) else dense
+
+
+@overload(row_dot, jit_options=_IN_ORDER, strict=False)
+def _compressed_row_dot(rows: Rows, i: Any, vector: Any) -> Any:
     def compressed(rows: Rows, i: int, vector: np.ndarray) -> float:
         data, indices, indptr = rows
-        total = 0.0
-        for k in range(indptr[i], indptr[i + 1]):
-            total += data[k] * vector[indices[k]]
-        return total
+        start, end, one = np.uint64(indptr[i]), np.uint64(indptr[i + 1]), np.uint64(1)
+        odd = (end - start) & one
+        # Two sums, so that neither waits for its own last addition.
+        first, second = data[start] * vector[indices[start]] if odd else 0.0, 0.0
+        for k in range(start + odd, end, np.uint64(2)):
+            first += data[k] * vector[indices[k]]
+            second += data[k + one] * vector[indices[k + one]]
+        return first + second
 
-    return compressed if _is_compressed(rows) else dense
+    return compressed if _is_compressed(rows) else None
 
 
 @overload(row_add, jit_options=_OPTIONS, strict=False)
@@ -119,6 +131,11 @@ def _row_moments(rows: Rows, i: Any, weights: Any) -> Any:
             total, squares = total + value * weights[k], squares + value * weights[k] * value
         return total, squares
 
+    return None if _is_compressed(rows) else dense
+
+
+@overload(row_moments, jit_options=_IN_ORDER, strict=False)
+def _compressed_row_moments(rows: Rows, i: Any, weights: Any) -> Any:
     def compressed(rows: Rows, i: int, weights: np.ndarray) -> tuple[float, float]:
         data, indices, indptr = rows
         total = squares = 0.0
@@ -127,7 +144,7 @@ def _row_moments(rows: Rows, i: Any, weights: Any) -> Any:
             total, squares = total + weighted, squares + weighted * data[k]
         return total, squares
 
-    return compressed if _is_compressed(rows) else dense
+    return compressed if _is_compressed(rows) else None
 
 
 @kernel(forceinline=True)
