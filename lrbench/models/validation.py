@@ -36,14 +36,11 @@ class CheckedClassifier(ClassifierMixin, BaseEstimator):
     def _check_training_rows(self, X: Any, y: Any, raw: bool = False) -> tuple[Any, np.ndarray]:
         """`raw` is for a solver that takes Fortran order and finds NaN and infinity itself."""
         plain_labels = type(y) is np.ndarray and y.ndim == 1 and y.dtype.kind in "iub"
-        if (
-            plain_labels
-            and (_is_plain(X, raw) or (raw and _is_canonical(X)))
-            and X.shape[0] == len(y)
-        ):
+        plain_rows = _is_plain(X, raw) or self._is_plain_sparse(X, raw)
+        if plain_labels and plain_rows and X.shape[0] == len(y):
             self.n_features_in_ = X.shape[1]
             self.__dict__.pop("feature_names_in_", None)
-            return X, y
+            return X if raw or isinstance(X, np.ndarray) else sparse.csr_array(X), y
         X, y = self._validate(X, y, raw=raw)
         if raw and not (sparse.issparse(X) or X.flags.forc):
             X = np.ascontiguousarray(X)
@@ -53,6 +50,11 @@ class CheckedClassifier(ClassifierMixin, BaseEstimator):
                 X = X.copy()
                 X.sum_duplicates()
         return X, y
+
+    def _is_plain_sparse(self, X: Any, raw: bool) -> bool:
+        return _is_canonical(X) and (
+            raw or (get_tags(self).input_tags.sparse and isfinite(np.vdot(X.data, X.data)))
+        )
 
     def _check_rows(self, X: Any) -> Any:
         named = hasattr(self, "feature_names_in_")
