@@ -8,7 +8,7 @@ import numpy as np
 
 from lrbench.solvers.cholesky import backward, factorize, forward
 from lrbench.solvers.jit import kernel
-from lrbench.solvers.products import LINE, STRIP, aligned_zeros, multiply
+from lrbench.solvers.products import STRIP, add_upper_products, aligned_zeros
 from lrbench.solvers.rows import row_add, row_dot
 
 # Rows are scaled a block at a time and multiplied while in the cache: a small one up to this width.
@@ -98,9 +98,7 @@ def condition(
             for k in range(side):
                 block[i, k] = design[row, k] * scale * across[k]
                 x[k] += share * block[i, k]
-        for top in range(0, side, strip):
-            bottom, left = min(top + strip, side), top // LINE * LINE
-            multiply(block[:height, top:bottom].T, block[:height, left:], H[top:bottom, left:], 1.0)
+        add_upper_products(block[:height], H, strip)
     factorize(H, R, order, side)
     forward(R, side, x)
     backward(R, side, x)

@@ -8,12 +8,11 @@ from scipy.linalg import blas
 
 from lrbench.solvers.jit import kernel
 from lrbench.solvers.products import (
-    LINE,
     STRIP,
+    add_upper_products,
     aligned_zeros,
     has_small_products,
     mirror,
-    multiply,
 )
 
 # Up to this width, a few dozen rows and their sums stay in cache.
@@ -60,14 +59,12 @@ def _add_wide(
 def _add_narrow(
     Z: np.ndarray, origin: np.ndarray, targets: np.ndarray, done: int, sums: np.ndarray
 ) -> None:
-    n, m = Z.shape
+    n = len(Z)
     buffer = aligned_zeros(min(_CACHED_ROWS, n), sums.shape[1])
     for start in range(0, n, _CACHED_ROWS):
         block = buffer[: n - start]
         _extend(Z[start:], origin, targets, done + start, block)
-        for top in range(0, m, STRIP):
-            bottom, left = min(top + STRIP, m), top // LINE * LINE
-            multiply(block[:, top:bottom].T, block[:, left:], sums[top:bottom, left:], 1.0)
+        add_upper_products(block, sums, STRIP)
 
 
 @kernel

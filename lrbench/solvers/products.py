@@ -74,6 +74,14 @@ def _layout(shape: tuple[int, int], strides: tuple[int, int]) -> tuple[int, int]
     return _TRANSPOSED, max(strides[1] // 8, shape[0], 1)
 
 
+@kernel
+def add_upper_products(block: np.ndarray, sums: np.ndarray, strip: int) -> None:
+    """sums += blockᵀ·block, for as many rows as `sums` has, from about the diagonal rightwards."""
+    for top in range(0, len(sums), strip):
+        bottom, left = min(top + strip, len(sums)), top // LINE * LINE
+        multiply(block[:, top:bottom].T, block[:, left:], sums[top:bottom, left:], 1.0)
+
+
 def row_products(A: np.ndarray, B: np.ndarray, origin: np.ndarray, power: int = 1) -> np.ndarray:
     """Σ_j ((a_j − origin_j)·(b_j − origin_j))^power for rows a and b. The power is 1, 2 or 4."""
     d = A.shape[1]
