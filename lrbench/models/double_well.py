@@ -8,7 +8,12 @@ import numpy as np
 from lrbench import limits
 from lrbench.models.per_class import PerClassClassifier, Sweep, Training, batches
 from lrbench.models.validation import check_choice, check_number
-from lrbench.solvers.double_well import DoubleWellSystem, interpolate, surface_distances
+from lrbench.solvers.double_well import (
+    DoubleWellSystem,
+    interpolate,
+    surface_distances,
+    to_unit_cube,
+)
 
 # From C and alpha: each surface's weights on the samples, and its affine part.
 _Solve = Callable[[float, float], tuple[np.ndarray, np.ndarray]]
@@ -63,14 +68,9 @@ def _prepare(
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray, _Solve]:
     """The shift and the factor that take each feature to [0, 1], the samples, and the solver."""
     limits.DENSE_SIDE.check(len(training.X), "The kernel matrix has a row per sample: use fewer.")
-    X, labels = training.by_class()
-    samples = X.astype(np.float64, copy=False)
-    low = samples.min(axis=0)
-    samples -= low
-    span = samples.max(axis=0)
-    # A span that is only rounding marks a constant feature, which keeps its scale.
-    scale = 1 / np.where(span > 10 * np.finfo(float).eps, span, 1.0)
-    samples *= scale
+    order = np.argsort(training.labels, kind="stable")
+    labels, samples = training.labels[order], np.empty(training.X.shape)
+    low, scale = to_unit_cube(training.X, order, samples)
     if (affine := interpolate(samples, labels)) is not None:
         return low, scale, samples[:1].copy(), lambda *_: (np.zeros((len(affine), 1)), affine)
     return low, scale, samples, DoubleWellSystem(samples, labels, many_settings).solve

@@ -34,10 +34,6 @@ class Training:
             self._kept[key] = build()
         return self._kept[key]
 
-    def by_class(self) -> tuple[np.ndarray, np.ndarray]:
-        order = np.argsort(self.labels, kind="stable")
-        return self.X[order], self.labels[order]
-
 
 class PerClassClassifier(CheckedClassifier):
     """Base class: predicts the class with the largest score."""

@@ -19,6 +19,7 @@ from lrbench.solvers.thin_svd import WELL_CONDITIONED, thin_svd
 
 _CACHED_VALUES = 1 << 16
 _BY_P4 = 7 / 64
+_ROUNDING = 10 * np.finfo(float).eps
 
 # (K + shift·I)⁻¹: its block on each class's own rows, and its product with each row of a matrix.
 _Inverse = tuple[list[np.ndarray], Callable[[np.ndarray], np.ndarray]]
@@ -87,6 +88,27 @@ class DoubleWellSystem:
         inverse = 1 / (eigenvalues.clip(0) + shift)
         halves = (vectors[rows] * np.sqrt(inverse) for rows in self._classes)
         return [half @ half.T for half in halves], lambda rows: rows @ vectors * inverse @ vectors.T
+
+
+@kernel(fastmath=False)  # reordering could subtract the least value last
+def to_unit_cube(
+    X: np.ndarray, order: np.ndarray, out: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """out = (X[order] − low)·scale, with each feature spanning [0, 1]. Returns low and scale."""
+    n, d = X.shape
+    low, high = X[0].astype(np.float64), X[0].astype(np.float64)
+    for i in range(n):
+        for j in range(d):
+            value = np.float64(X[i, j])
+            low[j] = value if value < low[j] else low[j]
+            high[j] = value if value > high[j] else high[j]
+    # A span that is only rounding marks a constant feature, which keeps its scale.
+    scale = 1 / np.where(high - low > _ROUNDING, high - low, 1.0)
+    for i in range(n):
+        row = X[order[i]]
+        for j in range(d):
+            out[i, j] = (row[j] - low[j]) * scale[j]
+    return low, scale
 
 
 def interpolate(X: np.ndarray, labels: np.ndarray) -> np.ndarray | None:
