@@ -13,7 +13,8 @@ from lrbench.models.ridge_family import SOLVERS, HardOrSoftRegression, RidgeFami
 from lrbench.models.validation import check_choice, check_number
 from lrbench.solvers.dragging import alternate
 from lrbench.solvers.lifts import LinearLift
-from lrbench.solvers.ridge import Basis, Fit, Ridge
+from lrbench.solvers.refined_ridge import minimise_refined, refining_pays
+from lrbench.solvers.ridge import Basis, Certified, Fit, Ridge
 from lrbench.solvers.sparse_ridge import minimise_sparse
 from lrbench.solvers.squared_hinge import minimise_scattered
 
@@ -83,14 +84,19 @@ class LeastSquaresClassifier(_LinearFunctions, HardOrSoftRegression):
         return super()._ridge(training.keep(None, lambda: Training(X.toarray(), training.labels)))
 
     def _fit(self, training: Training) -> None:
-        if not self._stays_sparse(training.X):
+        if (certified := self._fit_by_passes(training.X, training.labels)) is None:
             return super()._fit(training)
-        ((fit, self.objective_, self.dual_gap_),) = minimise_sparse(
-            training.X, training.labels, [self.alpha], bool(self.soft)
-        )
-        if _needs_dense(training.X, fit):
-            return super()._fit(training)
+        fit, self.objective_, self.dual_gap_ = certified
         return self._keep(Basis(LinearLift(np.zeros(self.n_features_in_))), fit)
+
+    def _fit_by_passes(self, X: Any, labels: np.ndarray) -> Certified | None:
+        """None where the direct solver is the better way, or turns out to be."""
+        if self._stays_sparse(X):
+            (certified,) = minimise_sparse(X, labels, [self.alpha], bool(self.soft))
+            return None if _needs_dense(X, certified.fit) else certified
+        if not self.soft and self.alpha > 0 and refining_pays(X, len(self.classes_)):
+            return minimise_refined(X, labels, float(self.alpha))
+        return None
 
     def _sweep(self, training: Training, X_eval: np.ndarray, models: Sequence[Self]) -> Sweep:
         if not self._stays_sparse(training.X):

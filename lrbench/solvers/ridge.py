@@ -42,6 +42,12 @@ class Fit(NamedTuple):
     dual: np.ndarray | None = None
 
 
+class Certified(NamedTuple):
+    fit: Fit
+    objective: float
+    gap: float
+
+
 @dataclass(frozen=True, eq=False)
 class Basis:
     """What the weights multiply: the lifted features, or the kernel with each of `samples`."""

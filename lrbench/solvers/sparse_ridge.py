@@ -10,7 +10,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from lrbench.solvers.jit import kernel
-from lrbench.solvers.ridge import RELATIVE_GAP, Fit, balance, check_finite
+from lrbench.solvers.passes import sparse_moments
+from lrbench.solvers.ridge import RELATIVE_GAP, Certified, Fit, balance, check_finite
 from lrbench.solvers.rows import Rows, as_rows, combine, dots, row_add, row_dot
 from lrbench.solvers.squared_hinge import best_length
 
@@ -26,12 +27,6 @@ _OVERLAP = 0.02
 _MOST_PASSES = 20_000
 # The square of the share of the gradient that a Newton step may leave while rows change sides.
 _FORCING = 0.03
-
-
-class Certified(NamedTuple):
-    fit: Fit
-    objective: float
-    gap: float
 
 
 class _Table(NamedTuple):
@@ -180,7 +175,7 @@ class _Function:
         left = combine(self.rows, (residuals - shift) * active, d) - alpha * self.w
         if self.soft:
             enough = max(enough, _FORCING * left @ left)
-        scale = _preconditioner(self.rows, held, mean, alpha)
+        scale = _preconditioner(self.rows, active, mean, alpha)
         step, direction, last = np.zeros(d), np.zeros(d), 1.0
         while left @ left > enough and self._passes < _MOST_PASSES:
             self._passes += 1
@@ -196,15 +191,17 @@ class _Function:
         return step, shift - mean @ step
 
 
-def _preconditioner(rows: Rows, held: np.ndarray, mean: np.ndarray, alpha: float) -> np.ndarray:
+def _preconditioner(rows: Rows, active: np.ndarray, mean: np.ndarray, alpha: float) -> np.ndarray:
     """The inverse of each column's scatter + α, but equal for all but the largest of many columns.
 
     Scaling more columns than the rows can determine would lead the steps out of the rows' span.
     """
-    offset = len(held) * mean**2
-    scatter = np.maximum(_column_squares(rows, held, len(mean)) - offset, 1e-10 * offset)
-    if np.count_nonzero(scatter) > len(held):
-        scaled = len(held) // 8 + 1 if alpha > 0 else 1
+    count = np.count_nonzero(active)
+    offset = count * mean**2
+    squares = sparse_moments(rows, len(mean), active * 1.0)[:-1, 1]
+    scatter = np.maximum(squares - offset, 1e-10 * offset)
+    if np.count_nonzero(scatter) > count:
+        scaled = count // 8 + 1 if alpha > 0 else 1
         scatter = np.maximum(scatter, np.partition(scatter, -scaled)[-scaled])
     return 1 / np.where(scatter + alpha > 0, scatter + alpha, np.inf)
 
@@ -269,13 +266,3 @@ def _centred_rows(rows: Rows, mean: np.ndarray, n: int) -> tuple[np.ndarray, np.
         # Rounding must not make a row look shorter than it is.
         squares[i] = (1 + 1e-13) * square - 2 * along_mean[i]
     return along_mean, squares
-
-
-@kernel
-def _column_squares(rows: Rows, held: np.ndarray, d: int) -> np.ndarray:
-    data, indices, indptr = rows
-    squares = np.zeros(d)
-    for i in held:
-        for k in range(indptr[i], indptr[i + 1]):
-            squares[indices[k]] += data[k] ** 2
-    return squares

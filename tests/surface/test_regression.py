@@ -14,6 +14,7 @@ from benchmarks.surface_shapes import peak_bytes
 from lrbench import LeastSquaresClassifier, QuadraticSurfaceClassifier
 from lrbench.data import load
 from lrbench.errors import InputError
+from lrbench.solvers import refined_ridge
 
 may_not_converge = pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
 # Solved among the features, and among the samples.
@@ -229,3 +230,34 @@ def test_a_fit_spoilt_by_rounding_says_so(blobs, soft):
     X[:, 0] *= 1e9  # drowns the other features in the kernel matrix
     with pytest.warns(ConvergenceWarning, match="Scale the features"):
         assert not LeastSquaresClassifier(soft=soft).fit(X, y).converged_
+
+
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+@pytest.mark.parametrize("n_classes", [2, 3])
+@pytest.mark.parametrize("alpha", [1e-3, 1.0, 1e8])
+def test_single_precision_factors_give_double_precision_weights(blobs, alpha, n_classes, dtype):
+    X, y, _ = blobs(700, 40, n_classes)
+    X = (X * np.geomspace(0.01, 100, 40) + 100).astype(dtype)
+    X[:, 0] = 7.3
+    fit, objective, gap = refined_ridge.minimise_refined(X, y, alpha)
+    X, Y = X.astype(float), np.eye(n_classes)[y]
+    expected = Ridge(alpha, solver="svd").fit(X, Y)
+    assert_allclose(X @ fit.weights.T + fit.intercepts, expected.predict(X), atol=1e-6)
+    least = np.sum((expected.predict(X) - Y) ** 2) + alpha * np.sum(expected.coef_**2)
+    assert objective == pytest.approx(least, rel=1e-9)
+    assert gap <= 1e-10 * objective
+
+
+@pytest.mark.parametrize(("hidden_by", "is_refined"), [(1, True), (1e6, False), (1e25, False)])
+@may_not_converge
+def test_many_features_fall_back_to_double_precision(monkeypatch, blobs, hidden_by, is_refined):
+    X, y, _ = blobs(200, 6)
+    X = X * [hidden_by, 1, 1, 1, 1, 1] @ np.linalg.qr(X[:6])[0]
+    expected = LeastSquaresClassifier().fit(X, y)
+    monkeypatch.setattr(refined_ridge, "_FEWEST_FEATURES", 0)
+    monkeypatch.setattr(refined_ridge, "_FEATURES_PER_CLASS", 0)
+    model = LeastSquaresClassifier().fit(X, y)
+    assert (refined_ridge.minimise_refined(X, y, 1.0) is not None) == is_refined
+    assert_allclose(model.decision_function(X), expected.decision_function(X), atol=1e-7)
+    assert_allclose(model.intercept_, expected.intercept_, atol=1e-7)
+    assert model.objective_ == pytest.approx(expected.objective_, rel=1e-9)
