@@ -56,8 +56,9 @@ def execute(
         first = (unit for key, unit in pending.items() if key not in deferred)
         for unit, record in workers.run(sorted(first, key=lambda unit: unit.repeat)):
             keep(unit, record)
-        for unit, record in workers.run([unit for arm in scanned for unit in after_scans(arm)]):
-            keep(unit, record)
+        if last := [unit for arm in scanned for unit in after_scans(arm)]:
+            for unit, record in workers.run(last):
+                keep(unit, record)
 
 
 def _workers(plan: Plan, jobs: int, scheduler: str | None) -> Workers:
