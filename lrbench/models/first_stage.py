@@ -5,17 +5,15 @@ from typing import Any
 
 import numpy as np
 from scipy import sparse
-from scipy.linalg import cholesky, solve_triangular
 
 from lrbench import limits
+from lrbench.solvers.column_statistics import column_statistics
+from lrbench.solvers.correlation_ridge import CorrelationRidge
 from lrbench.solvers.lasso import LassoSolver
 from lrbench.solvers.loss import LogisticLoss
-from lrbench.structure.correlation import label_correlations, unit_columns
 
 # Tighter than a final fit needs, since errors here pass into the next stage's penalty.
 TOL, MAX_ITER = 1e-8, 500
-# Duplicate features would make the correlation-based penalty infinite.
-_MOST_CORRELATION = 0.999
 
 # From a strength: the scores, and whether the fit behind them converged.
 Scorer = Callable[[float], tuple[np.ndarray, bool]]
@@ -37,52 +35,34 @@ def _lasso(X: Any, loss: LogisticLoss) -> Scorer:
     return score
 
 
-def _ridge(
-    X: Any, loss: LogisticLoss, map_back: Callable[[np.ndarray], Any] = np.asarray
-) -> Scorer:
+def _ridge(X: Any, loss: LogisticLoss) -> Scorer:
     solver, no_l1 = LassoSolver(X), np.zeros(X.shape[1] + 1)
 
     def score(strength: float) -> tuple[np.ndarray, bool]:
         solution = solver.solve(loss, no_l1, None, TOL, MAX_ITER, strength * loss.weight.sum())
-        return np.abs(map_back(solution.w[:-1])), solution.converged
+        return np.abs(solution.w[:-1]), solution.converged
 
     return score
 
 
 def _correlation(X: Any, loss: LogisticLoss) -> Scorer:
-    """With the penalty wᵀSw and S = RᵀR, a ridge fit on X·R⁻¹."""
     advice = "The correlation-based penalty is dense: filter the features first."
     limits.DENSE_SIDE.check(X.shape[1], advice)
     if sparse.issparse(X):
         limits.DENSE_VALUES.check(X.shape[0] * X.shape[1], advice)
         X = X.toarray()
-    R = cholesky(_correlation_penalty(X, loss.weight).T, overwrite_a=True, check_finite=False)
-    whitened = solve_triangular(R, X.T, trans="T", check_finite=False).T
-    return _ridge(
-        np.ascontiguousarray(whitened), loss, lambda u: solve_triangular(R, u, check_finite=False)
-    )
+    solver = CorrelationRidge(np.ascontiguousarray(X), loss)
 
+    def score(strength: float) -> tuple[np.ndarray, bool]:
+        solution = solver.solve(strength * loss.weight.sum(), TOL, MAX_ITER)
+        return np.abs(solution.w), solution.converged
 
-def _correlation_penalty(X: np.ndarray, weight: np.ndarray) -> np.ndarray:
-    """S of Σ_{i<j} (wᵢ − wⱼ)²/(1 − ρᵢⱼ) + (wᵢ + wⱼ)²/(1 + ρᵢⱼ), scaled to a mean diagonal of 1."""
-    if X.shape[1] == 1:
-        return np.ones((1, 1))
-    columns = unit_columns(X, weight)
-    S = columns.T @ columns
-    # In place and by rows, so that S is the only square matrix held.
-    for i, row in enumerate(S):
-        row.clip(-_MOST_CORRELATION, _MOST_CORRELATION, out=row)
-        inverse = 1 / (1 - row * row)
-        inverse[i] = 0.0
-        row *= -inverse
-        row[i] = inverse.sum()
-    S /= S.diagonal().mean()
-    return S
+    return score
 
 
 def _mahalanobis(X: Any, loss: LogisticLoss) -> Scorer:
     """(m₁ − m₀)² / (π₁s₁² + π₀s₀²) is r²/(1 − r²), but for a factor that all features share."""
-    explained = label_correlations(X, loss.sign, loss.weight) ** 2
+    explained = column_statistics(X, loss).correlation ** 2
     scores = explained / np.maximum(1 - explained, 1e-12)
     return lambda _: (scores, True)
 

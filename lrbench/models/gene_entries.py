@@ -11,7 +11,8 @@ from sklearn.neighbors import KNeighborsClassifier
 from lrbench.models.bayesian_lasso import BayesianLassoClassifier
 from lrbench.models.entry import ModelEntry
 from lrbench.models.fused import FusedLogisticRegression
-from lrbench.models.weighted_lasso import SCAD_RATIOS, AdaptiveLassoClassifier, SCADClassifier
+from lrbench.models.weighted_lasso import AdaptiveLassoClassifier, SCADClassifier
+from lrbench.solvers.scad import SCAD_RATIOS
 
 _Search = Mapping[str, Sequence[float]]
 

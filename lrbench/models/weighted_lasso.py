@@ -1,26 +1,21 @@
 """Logistic lassos whose weights come from the training rows: the adaptive lassos and SCAD."""
 
 from collections.abc import Callable, Iterator, Sequence
-from functools import cache, lru_cache
-from itertools import takewhile
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
-from scipy import sparse
 
 from lrbench.errors import InputError
 from lrbench.models.first_stage import FIRST_STAGES, MAX_ITER, TOL
 from lrbench.models.logistic import Fitter, PenalizedLogisticRegression
 from lrbench.models.path import Setting
 from lrbench.models.validation import check_choice, check_number
-from lrbench.solvers.lasso import LassoSolver
+from lrbench.solvers.lasso import LassoSolver, take_columns
 from lrbench.solvers.loss import LogisticLoss
 from lrbench.solvers.newton import Solution
+from lrbench.solvers.scad import SCADLadder
 
-# The strengths at which SCAD looks for saturation on its way down from λ_max.
-SCAD_RATIOS = tuple(np.geomspace(1, 0.05, 50).tolist())
-# A fit is saturated when its loss is this share of the empty model's.
-_SATURATED = 0.01
 # Stands in for an infinite penalty.
 _FORBIDDING = 1e100
 
@@ -96,7 +91,7 @@ class AdaptiveLassoClassifier(_WeightedLasso):
         check_choice("first_stage", self.first_stage, tuple(FIRST_STAGES))
 
     def _takes_raw_rows(self) -> bool:
-        return self.first_stage == "lasso"
+        return self.first_stage != "ridge"
 
     def _binary_solver(self, X: Any, loss: LogisticLoss) -> _Solve:
         first_stage = FIRST_STAGES[self.first_stage](X, loss)
@@ -108,7 +103,7 @@ class AdaptiveLassoClassifier(_WeightedLasso):
             # Where few features have a score, the solver is shown no others.
             is_few = 0 < np.count_nonzero(scores) < len(scores) / 10
             shown = np.flatnonzero(scores) if is_few else np.arange(len(scores))
-            lasso = LassoSolver(_columns(X, shown) if is_few else X)
+            lasso = LassoSolver(take_columns(X, shown) if is_few else X)
             factors = np.append(1 / np.maximum(shares[shown], 1 / _FORBIDDING), 0.0)
             factors *= (lasso.lambda_max(loss, factors) if scores.any() else 0.0) or 1.0
             start = None
@@ -124,10 +119,6 @@ class AdaptiveLassoClassifier(_WeightedLasso):
             return solve
 
         return lambda initial, gamma, ratio: second_stage(initial, gamma)(ratio)
-
-
-def _columns(X: Any, chosen: np.ndarray) -> Any:
-    return X[:, chosen] if sparse.issparse(X) else X.take(chosen, axis=1)
 
 
 class SCADClassifier(_WeightedLasso):
@@ -173,36 +164,4 @@ class SCADClassifier(_WeightedLasso):
         return True
 
     def _binary_solver(self, X: Any, loss: LogisticLoss) -> _Solve:
-        a, n_reweightings = float(self.a), int(self.n_reweightings)
-        factors, total_weight = self._penalty_factors(X.shape[1]), loss.weight.sum()
-        # Two solvers, so that each starts from its own last answer.
-        lasso, reweighted = LassoSolver(X), LassoSolver(X)
-        largest = lasso.lambda_max(loss, factors) or 1.0
-        null_loss = lasso.solve(loss, 2 * largest * factors, None, TOL, MAX_ITER).objective
-        start = None
-
-        @cache
-        def unsaturated(lambda_ratio: float) -> Solution | None:
-            nonlocal start
-            strength = lambda_ratio * largest
-            l1 = strength * factors
-            solution = lasso.solve(loss, l1, start, TOL, MAX_ITER)
-            start = solution.w if solution.converged else None
-            for _ in range(n_reweightings):
-                slopes = (a * strength - total_weight * np.abs(solution.w)) / (a - 1)
-                l1, before = slopes.clip(0, strength) * factors, l1
-                if not solution.converged or np.array_equal(l1, before):
-                    break
-                solution = reweighted.solve(loss, l1, solution.w, TOL, MAX_ITER)
-                if solution.objective - l1 @ np.abs(solution.w) < _SATURATED * null_loss:
-                    return None
-            return solution
-
-        def solve(lambda_ratio: float) -> Solution:
-            ladder = [ratio for ratio in SCAD_RATIOS if ratio > lambda_ratio] + [lambda_ratio]
-            # The first rung is the empty model, which cannot be saturated.
-            *_, last = takewhile(bool, map(unsaturated, ladder))
-            assert last is not None
-            return last
-
-        return solve
+        return SCADLadder(X, loss, float(self.a), int(self.n_reweightings), TOL, MAX_ITER).solve

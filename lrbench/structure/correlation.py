@@ -11,7 +11,7 @@ from lrbench.limits import EDGES
 
 # Features are screened a band at a time, against tiles that fit in the cache.
 _BAND, _TILE = 256, 768
-_BLOCK_VALUES, _CACHED_VALUES = 1 << 20, 1 << 16
+_BLOCK_VALUES = 1 << 20
 # Where the screen passes most features, it is tried again only after this many bands.
 _RETRY = 8
 # A column is constant when its spread is this small beside its mean: what is left is rounding.
@@ -52,30 +52,7 @@ def correlation_graph(
     )
 
 
-def label_correlations(
-    X: Any, label: np.ndarray, sample_weight: np.ndarray | None = None
-) -> np.ndarray:
-    """Each column's correlation with a numeric label; 0 for a constant column."""
-    (n_samples, n_features), share = X.shape, _shares(X.shape[0], sample_weight)
-    weights = np.array([share, np.sqrt(share) * unit_columns(label[:, None], sample_weight)[:, 0]])
-    # Measured from one of its rows, a dense column's variance loses no digits to its mean.
-    is_sparse = sparse.issparse(X)
-    origin = 0.0 if is_sparse else X[share.argmax()].astype(np.float64)
-    height = n_samples if is_sparse else max(_CACHED_VALUES // n_features, 8)
-    sums, squares = np.zeros((2, n_features)), np.zeros(n_features)
-    for start in range(0, n_samples, height):
-        rows = slice(start, start + height)
-        block = X.astype(np.float64) if is_sparse else X[rows] - origin
-        sums += weights[:, rows] @ block
-        values = block.data if is_sparse else block
-        values *= values
-        squares += share[rows] @ block
-    mean, covariance = sums
-    noise = _CONSTANT * mean**2 + (_CONSTANT * origin) ** 2
-    return covariance * _inverse_spread(squares - mean**2, noise)
-
-
-def unit_columns(X: np.ndarray, sample_weight: np.ndarray | None = None) -> np.ndarray:
+def _unit_columns(X: np.ndarray, sample_weight: np.ndarray | None = None) -> np.ndarray:
     """Columns whose inner products are the correlations. A constant column becomes zero."""
     share = _shares(X.shape[0], sample_weight)
     columns = X.astype(np.float64)
@@ -87,7 +64,7 @@ def unit_columns(X: np.ndarray, sample_weight: np.ndarray | None = None) -> np.n
 
 
 def _unit_sparse(X: Any, sample_weight: np.ndarray | None) -> tuple[Any, np.ndarray]:
-    """Columns scaled as in `unit_columns` but not centred, to stay sparse; and their means."""
+    """Columns scaled as in `_unit_columns` but not centred, to stay sparse; and their means."""
     share = _shares(X.shape[0], sample_weight)
     mean = X.T @ share
     columns = sparse.csc_array(sparse.diags_array(np.sqrt(share)) @ X)
@@ -107,7 +84,7 @@ def _upper_blocks(
         columns, mean = _unit_sparse(X, sample_weight)
         screen = _sparse_screen(columns, mean, least)
     else:
-        columns = unit_columns(X, sample_weight)
+        columns = _unit_columns(X, sample_weight)
         screen = _dense_screen(columns, least)
     helps = True
     for start in range(0, n_features, _BAND):

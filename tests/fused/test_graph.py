@@ -8,7 +8,7 @@ from scipy.sparse.csgraph import maximum_flow
 from lrbench.errors import InputError
 from lrbench.solvers.mincut import build_network, route
 from lrbench.structure import correlation
-from lrbench.structure.correlation import correlation_graph, label_correlations
+from lrbench.structure.correlation import correlation_graph
 from tests.fused.reference import correlations, problem
 
 FORMS = pytest.mark.parametrize("form", [np.asarray, sparse.csr_array])
@@ -49,13 +49,11 @@ def test_single_precision_does_not_decide_an_edge(seed, n):
 
 @FORMS
 def test_weights_count_as_repeated_rows(form):
-    X, y = problem()
+    X, _ = problem()
     counts = np.arange(len(X)) % 3
     repeated = X.repeat(counts, axis=0)
     graph = correlation_graph(form(X), 0.7, counts)
     np.testing.assert_allclose(graph.toarray(), correlations(repeated).toarray())
-    expected = np.corrcoef(y.repeat(counts), repeated.T)[0, 1:]
-    np.testing.assert_allclose(label_correlations(form(X), y, counts), expected)
 
 
 @FORMS
@@ -64,15 +62,6 @@ def test_constants_have_no_edges_and_duplicates_always_have_one(form):
     X = form(np.column_stack([x, 0 * x, 0 * x + 0.1, 0 * x + 0.1, -3 * x]))
     for threshold in 0.0, 1.0:
         assert np.argwhere(correlation_graph(X, threshold).toarray()).tolist() == [[0, 4]]
-
-
-@pytest.mark.parametrize("dtype", [np.float32, np.float64])
-def test_label_correlations_survive_offsets_and_constants(dtype):
-    rng = np.random.default_rng(0)
-    X, y = rng.integers(-9, 9, size=(300, 500)).astype(dtype), rng.integers(2, size=300)
-    expected = np.corrcoef(y, X.T)[0, 1:]
-    X[:, 0], expected[0] = 0.1, 0.0
-    np.testing.assert_allclose(label_correlations(X + dtype(1e7), y), expected, atol=1e-13)
 
 
 def test_too_many_edges_are_refused(monkeypatch):

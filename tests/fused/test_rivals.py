@@ -9,8 +9,9 @@ from sklearn.preprocessing import scale
 
 from lrbench.errors import InputError
 from lrbench.models.bayesian_lasso import BayesianLassoClassifier
+from lrbench.models.first_stage import FIRST_STAGES
 from lrbench.models.weighted_lasso import AdaptiveLassoClassifier, SCADClassifier
-from lrbench.solvers import gibbs
+from lrbench.solvers import gibbs, scad
 from tests.fused.reference import problem
 
 
@@ -102,6 +103,37 @@ def test_scad_stops_before_it_saturates():
     np.testing.assert_array_equal(weak.coef_, weaker.coef_)
 
 
+@pytest.mark.parametrize("form", [np.asarray, np.asfortranarray, np.float32])
+@pytest.mark.parametrize("seed", range(6))
+def test_scad_on_a_pool_of_features_is_scad_on_all_of_them(monkeypatch, seed, form):
+    rng = np.random.default_rng(seed)
+    X = form(rng.normal(size=(80, 1500)) + 3)
+    y, weight = X[:, :4].sum(axis=1) + rng.logistic(size=80) > 12, rng.integers(4, size=80)
+    models = [SCADClassifier(ratio) for ratio in (1.0, 0.7, 0.5, 0.3, 0.01)]
+    expected = [model.fit(X, y, weight).decision_function(X) for model in models]
+    in_search = [{"lambda_ratio": ratio} for ratio in scad.SCAD_RATIOS]
+    expected_search = [point.decision for point in SCADClassifier().path(X, y, X)(in_search)]
+
+    monkeypatch.setattr(scad, "CACHED_VALUES", 0)
+    for model, decision in zip(models, expected, strict=True):
+        np.testing.assert_allclose(
+            model.fit(X, y, weight).decision_function(X), decision, atol=0.01
+        )
+    assert not models[0].coef_.any()
+    assert models[-1].coef_.any()
+    search = [point.decision for point in SCADClassifier().path(X, y, X)(in_search)]
+    np.testing.assert_allclose(search, expected_search, atol=0.01)
+
+
+def test_scad_finds_a_feature_that_matters_only_beside_another(monkeypatch):
+    monkeypatch.setattr(scad, "CACHED_VALUES", 0)
+    rng = np.random.default_rng(0)
+    X, y = rng.normal(size=(400, 200)), np.arange(400) % 2
+    X[:, 0] = 2 * y + X[:, 1] + 0.5 * X[:, 0]
+    X[:, 1] *= 4
+    assert np.flatnonzero(SCADClassifier(0.5).fit(X, y).coef_).tolist() == [0, 1]
+
+
 @pytest.mark.parametrize("bound", [-2.0, 0.0, 1.5, 30.0])
 def test_truncated_normal_variates(bound):
     rng = np.random.default_rng(0)
@@ -162,7 +194,11 @@ def test_unused_room_in_a_sparse_matrix_changes_nothing():
 
 
 @pytest.mark.parametrize("form", [np.asarray, sparse.csr_matrix])
-@pytest.mark.parametrize("model", [AdaptiveLassoClassifier(), SCADClassifier()], ids=repr)
+@pytest.mark.parametrize(
+    "model",
+    [*(AdaptiveLassoClassifier(first_stage=stage) for stage in FIRST_STAGES), SCADClassifier()],
+    ids=repr,
+)
 def test_nan_is_refused_in_a_row_without_weight(model, form):
     X, y = problem(n=40, d=300)
     X[:, -1], X[0, -1] = 0.0, np.nan
