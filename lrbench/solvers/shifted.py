@@ -12,6 +12,9 @@ _EPSILON = np.finfo(np.float64).eps
 _SHIFTS_PER_REDUCTION = 5
 _ROTATION_ERROR = 1e-7
 _LAPACK_BLOCK = 64
+# A single-precision factor repays its refinement from this size, and up to this condition number.
+_LEAST_REFINED, _ROWS_PER_SOLUTION, _SINGLE_CONDITION = 1000, 100, 1e5
+_MOST_REFINEMENTS = 8
 
 
 class ShiftedSystem:
@@ -25,7 +28,13 @@ class ShiftedSystem:
         pays = self._shifts_seen > _SHIFTS_PER_REDUCTION and len(self.matrix) > 1
         if pays and self.is_well_scaled(shifts.min()):
             return self._tridiagonal.solve(shifts, rhs)
-        return np.array([_solve_by_cholesky(self.matrix, shift, rhs) for shift in shifts])
+        return np.array([self._solve_one(shift, rhs) for shift in shifts])
+
+    def _solve_one(self, shift: float, rhs: np.ndarray) -> np.ndarray:
+        is_large = len(self.matrix) >= max(_LEAST_REFINED, _ROWS_PER_SOLUTION * len(rhs))
+        if is_large and self.matrix.trace() < _SINGLE_CONDITION * shift:
+            return _solve_by_refinement(self.matrix, shift, rhs)
+        return _solve_by_cholesky(self.matrix, shift, rhs)
 
     def is_well_scaled(self, shift: float) -> bool:
         """Whether rotating S, which perturbs it by ε‖S‖, is harmless beside the shift.
@@ -63,6 +72,35 @@ def _solve_by_cholesky(matrix: np.ndarray, shift: float, rhs: np.ndarray) -> np.
         root = inverse_root(matrix + shift * np.eye(size))
         return rhs @ root @ root.T
     return solution.T
+
+
+def _solve_by_refinement(matrix: np.ndarray, shift: float, rhs: np.ndarray) -> np.ndarray:
+    """Factors in single precision, and corrects by residuals in double until no digit is left."""
+    factor, failed = lapack.spotrf(
+        _single(matrix, shift).T, lower=True, overwrite_a=True, clean=False
+    )
+    solution, left, last = np.zeros(rhs.shape), rhs, 0.0
+    for _ in range(0 if failed else _MOST_REFINEMENTS):
+        if not (unit := np.abs(left).max()):
+            return solution
+        step = lapack.spotrs(factor, left.T / unit, lower=True)[0].T * (unit / shift)
+        solution += step
+        # The next step would be to this one as this one is to the last.
+        if (size := np.abs(step).max()) / np.abs(solution).max() * size <= 1e-13 * last:
+            return solution
+        left, last = rhs - solution @ matrix - shift * solution, size
+    return _solve_by_cholesky(matrix, shift, rhs)
+
+
+@kernel(fastmath=False)
+def _single(matrix: np.ndarray, shift: float) -> np.ndarray:
+    """The upper triangle of S/shift + I. A speck on each entry keeps slow subnormal numbers out."""
+    single, scale = np.empty(matrix.shape, dtype=np.float32), 1 / shift
+    for i in range(len(matrix)):
+        for j in range(np.uint64(i), np.uint64(len(matrix))):
+            single[i, j] = matrix[i, j] * scale + 1e-11
+        single[i, i] += 1
+    return single
 
 
 class _Tridiagonal:

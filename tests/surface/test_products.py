@@ -11,6 +11,7 @@ from sklearn.linear_model import Ridge
 from lrbench import QuadraticSurfaceClassifier
 from lrbench.errors import InputError
 from lrbench.models.kernel_ridge import KernelRidgeClassifier
+from lrbench.solvers import shifted
 from lrbench.solvers.importance import absolute_row_sums
 from lrbench.solvers.lifted_sums import block_sums
 from lrbench.solvers.lifts import QuadraticLift
@@ -100,3 +101,15 @@ def test_importances_that_would_take_hours_are_absent(blobs):
     assert not hasattr(model, "feature_importances_")
     with pytest.raises(InputError, match="Filter the features"):
         _ = model.feature_importances_
+
+
+@pytest.mark.parametrize("scale", [1e-60, 1.0, 1e60])
+@pytest.mark.parametrize("shift", [2e-5, 1.0, 1e9])
+def test_a_large_system_is_solved_to_double_precision_by_a_single_factor(monkeypatch, shift, scale):
+    rng = np.random.default_rng(0)
+    A, rhs = rng.normal(size=(1000, 50)), rng.normal(size=(3, 1000)) * scale
+    S = A @ A.T * (scale / np.vdot(A, A))
+    monkeypatch.delattr(shifted, "_solve_by_cholesky")
+    (solution,) = shifted.ShiftedSystem(S).solve(np.array([shift * scale]), rhs)
+    expected = np.linalg.solve(S + shift * scale * np.eye(1000), rhs.T).T
+    assert_allclose(solution, expected, atol=1e-11 * np.abs(expected).max(), rtol=0)
