@@ -50,8 +50,7 @@ def _correlation(X: Any, loss: LogisticLoss) -> Scorer:
     limits.DENSE_SIDE.check(X.shape[1], advice)
     if sparse.issparse(X):
         limits.DENSE_VALUES.check(X.shape[0] * X.shape[1], advice)
-        X = X.toarray()
-    solver = CorrelationRidge(np.ascontiguousarray(X), loss)
+    solver = CorrelationRidge(X, loss)
 
     def score(strength: float) -> tuple[np.ndarray, bool]:
         solution = solver.solve(strength * loss.weight.sum(), TOL, MAX_ITER)

@@ -5,15 +5,17 @@ On many features R is dear, and Newton's method is tried first, which only multi
 """
 
 from functools import cached_property
+from typing import Any
 
 import numpy as np
+from scipy import sparse
 from scipy.linalg import blas, cho_factor, cho_solve, cholesky, lapack, solve_triangular
 from scipy.sparse.linalg import LinearOperator, cg
 
 from lrbench.solvers.column_statistics import column_statistics
 from lrbench.solvers.jit import kernel
 from lrbench.solvers.lasso import LassoSolver
-from lrbench.solvers.loss import LogisticLoss, balance, conjugate
+from lrbench.solvers.loss import LogisticLoss, balance
 from lrbench.solvers.newton import Point, Solution, locate, minimize
 from lrbench.solvers.passes import there_and_back
 
@@ -26,16 +28,16 @@ _MOST_STEPS, _MOST_PASSES = 25, 12
 
 
 class CorrelationRidge:
-    """Solves any number of strengths on one dense X. The weights leave out the intercept."""
+    """Solves any number of strengths on one X. The weights leave out the intercept."""
 
-    def __init__(self, X: np.ndarray, loss: LogisticLoss) -> None:
-        mean, inverse_spread, _ = column_statistics(X, loss)
-        self._loss, self._centred = loss, X - mean
-        rows, weight = self._centred, loss.weight
+    def __init__(self, X: Any, loss: LogisticLoss) -> None:
+        rows, weight = X.toarray() if sparse.issparse(X) else X, loss.weight
+        mean, inverse_spread, _ = column_statistics(rows, loss)
+        self._loss, self._centred = loss, (rows := np.subtract(rows, mean, order="C"))
         if weight.min() < weight.max():
             rows = rows * np.sqrt(weight / weight.mean())[:, None]
         # Only the upper triangle is ever filled in or read.
-        self._S = blas.dsyrk(1 / len(X), rows.T)
+        self._S = blas.dsyrk(1 / len(rows), rows.T)
         least = _to_penalty(self._S.T, inverse_spread)
         self._problem: _Problem | None = None
         if X.shape[1] >= _MANY_FEATURES:
@@ -45,9 +47,9 @@ class CorrelationRidge:
         if problem := self._problem:
             solution = problem.solve(strength, tol, min(max_iter, _MOST_STEPS))
             # Conjugate gradients serve one strength; a search repays the factorisation.
-            if not (solution.converged and problem.is_wide):
+            if not (solution and problem.is_wide):
                 self._problem = None
-            if solution.converged:
+            if solution:
                 return solution._replace(w=solution.w[:-1])
         R, ridge = self._whitened
         solution = ridge.solve(self._loss, np.zeros(len(R) + 1), None, tol, max_iter, strength)
@@ -102,20 +104,26 @@ class _Problem:
         self._latest = w, np.full(len(X), w[-1])
         self._multiplied = w, np.zeros(len(S))
 
-    def solve(self, strength: float, tol: float, max_iter: int) -> Solution:
+    def solve(self, strength: float, tol: float, max_iter: int) -> Solution | None:
+        """The optimum, or None on giving up."""
         self._strength = strength
-        solution, point = minimize(self, locate(self, *self._latest), tol, max_iter)
+        try:
+            solution, point = minimize(self, locate(self, *self._latest), tol, max_iter)
+        except np.linalg.LinAlgError:  # among the rows, one huge feature hides all the others
+            return None
         self._latest = point.w, point.z
-        return solution
+        return solution if solution.converged else None
 
     def penalty(self, w: np.ndarray) -> float:
         return self._strength / 2 * float(w[:-1] @ self._S_times(w))
 
     def gap(self, point: Point, goal: float) -> float:
+        """Times objective/penalty, since the weights' ratios matter however small they are."""
         dual = balance(point.slope, point.curvature)
         g = dual @ self._X + self._strength * self._S_times(point.w)
-        of_loss = point.loss + conjugate(*self.loss, dual, 1.0) - dual @ point.z
-        return abs(of_loss) + g @ g / (2 * self._strength * self._least)
+        of_intercept = point.slope.sum() ** 2 / point.curvature.sum()
+        gap = of_intercept + g @ g / (2 * self._strength * self._least)
+        return gap * point.objective / point.penalty if point.penalty else np.inf
 
     def propose(self, point: Point) -> tuple[np.ndarray, np.ndarray]:
         w = point.w + (self._step_among_rows if self.is_wide else self._step_by_passes)(point)

@@ -10,7 +10,7 @@ import numpy as np
 from scipy.linalg import blas, lapack
 
 from lrbench import limits
-from lrbench.solvers.passes import add_weighted_rows, read_only, there_and_back
+from lrbench.solvers.passes import add_weighted_rows, column_moments, read_only, there_and_back
 from lrbench.solvers.ridge import Certified, Fit
 
 _FEWEST_FEATURES = 600
@@ -18,6 +18,8 @@ _FEWEST_FEATURES = 600
 _FEATURES_PER_CLASS = 100
 _BLOCK_ROWS = 512
 _MOST_STEPS = 5
+# The passes do not centre X, so they lose digits to a mean of more standard deviations than this.
+_MOST_OFFSET = 1e4
 # Far tighter than a fit needs, so that it agrees with the direct solves of a search.
 _RELATIVE_GAP = 1e-10
 
@@ -42,13 +44,16 @@ def minimise_refined(X: np.ndarray, labels: np.ndarray, alpha: float) -> Certifi
     def each_class(product: Callable[[int], np.ndarray]) -> np.ndarray:
         """Products with the centred X, from those with [X 1]. They sum to zero over the classes."""
         raw = np.array([product(k) for k in range(len(shares) - 1)])
-        centred = raw[:, :-1] - raw[:, -1:] * mean
+        centred = (raw[:, :-1] - raw[:, -1:] * mean) * varies
         return np.vstack([centred, -centred.sum(axis=0)])
 
     def scatter_times(k: int) -> np.ndarray:
         return there_and_back(X, rows, np.append(weights[k], -mean @ weights[k]), ones, None)[1]
 
-    mean = weighted_sum(ones)[:-1] / n
+    mean, squares, _ = column_moments(X)
+    varies = squares > 0
+    if (n * mean**2 > _MOST_OFFSET**2 * squares)[varies].any():
+        return None
     if (factor := _factor(X, mean, alpha)) is None:
         return None
     rhs = left = each_class(lambda k: weighted_sum((labels == k) - shares[k]))

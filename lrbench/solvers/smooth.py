@@ -177,5 +177,5 @@ class SmoothSolver:
 def _any_zero_violates(w: np.ndarray, g: np.ndarray, l1: np.ndarray) -> bool:
     violators = 0
     for j in range(len(w)):
-        violators += w[j] == 0.0 and 0.0 < l1[j] * VIOLATING < abs(g[j])
+        violators += w[j] == 0.0 and l1[j] * VIOLATING < abs(g[j])
     return violators > 0

@@ -6,6 +6,7 @@ from numpy.testing import assert_allclose
 from scipy import linalg, sparse
 from sklearn.linear_model import LogisticRegression
 
+from lrbench.models.weighted_lasso import AdaptiveLassoClassifier
 from lrbench.solvers import correlation_ridge
 from lrbench.solvers.column_statistics import column_statistics
 from lrbench.solvers.correlation_ridge import CorrelationRidge
@@ -65,3 +66,24 @@ def test_every_route_reaches_the_same_weights(monkeypatch, n, d, route):
         expected = by_scikit_learn(X.repeat(counts, axis=0), y.repeat(counts), strength)
         assert solution.converged
         assert_allclose(solution.w, expected, atol=1e-3 * np.abs(expected).max())
+
+
+@pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
+def test_one_huge_feature_among_many_is_fitted():
+    X, y = problem(40, 1000)
+    X[:, 9] *= 1e9
+    assert np.isfinite(AdaptiveLassoClassifier(first_stage="correlation").fit(X, y).coef_).all()
+
+
+@pytest.mark.parametrize("stage", ["ridge", "correlation"])
+@pytest.mark.parametrize(("n", "d"), [(40, 900), (40, 1000), (300, 1000), (10_000, 30)])
+def test_small_features_keep_their_scores(stage, n, d):
+    X, y = problem(n, d)
+    strengths = [{"lambda_initial": strength} for strength in (100.0, 10.0, 1.0)]
+    model = AdaptiveLassoClassifier(first_stage=stage)
+    # So far under the penalty, the scores' ratios no longer depend on its strength or on the scale.
+    expected = model.fit(1e-4 * X, y).decision_function(1e-4 * X)
+    assert np.ptp(expected) > 1
+    for point in model.path(1e-7 * X, y, 1e-7 * X)(strengths):
+        assert point.converged
+        assert_allclose(point.decision, expected, atol=0.02)

@@ -237,9 +237,11 @@ def test_a_fit_spoilt_by_rounding_says_so(blobs, soft):
 @pytest.mark.parametrize("alpha", [1e-3, 1.0, 1e8])
 def test_single_precision_factors_give_double_precision_weights(blobs, alpha, n_classes, dtype):
     X, y, _ = blobs(700, 40, n_classes)
-    X = (X * np.geomspace(0.01, 100, 40) + 100).astype(dtype)
-    X[:, 0] = 7.3
+    X = (X * np.geomspace(0.1, 100, 40) + 100).astype(dtype)
+    X[:, 0] = 1.7e9
     fit, objective, gap = refined_ridge.minimise_refined(X, y, alpha)
+    assert not fit.weights[:, 0].any()
+    X[:, 0] = 0
     X, Y = X.astype(float), np.eye(n_classes)[y]
     expected = Ridge(alpha, solver="svd").fit(X, Y)
     assert_allclose(X @ fit.weights.T + fit.intercepts, expected.predict(X), atol=1e-6)
